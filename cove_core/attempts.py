@@ -10,7 +10,7 @@ from cove_core.case import Case
 from cove_core.memory import Lessons
 from cove_core.messages import Message, begun_reply, image_urls_in, sendable, text_of, user
 from cove_core.models.base import Model, Reply, Request
-from cove_core.paths import parse_path
+from cove_core.paths import overlap
 from cove_core.reading import Reading
 from cove_core.repair.patches import Patch, merge
 from cove_core.report import Edit, Finding, Purpose, Report, with_source
@@ -140,12 +140,6 @@ class Attempts:
             return None
         report = replace(self.best, calls=list(self.budget.calls), signature=self.lessons.signature)
         return with_source(report, self.case)
-
-
-def overlap(written: str, path: tuple[str | int, ...]) -> bool:
-    """Whether a finding's path is this field, lies inside it, or is a list or object round it."""
-    steps = parse_path(written)
-    return bool(steps) and steps[: len(path)] == path[: len(steps)]
 
 
 def _rejects_token_cap(outcome: object) -> bool:

@@ -30,6 +30,12 @@ def parse_path(text: str) -> Path:
     return tuple(json.loads(quoted) if quoted else key for quoted, key in _STEP.findall(text))
 
 
+def overlap(written: str, path: Path) -> bool:
+    """Whether a finding's path is this field, lies inside it, or is a list or object round it."""
+    steps = parse_path(written)
+    return bool(steps) and steps[: len(path)] == path[: len(steps)]
+
+
 def value_at(data: Any, path: Path, default: Any = None) -> Any:
     for step in path:
         in_list = isinstance(data, list) and isinstance(step, int) and step < len(data)

@@ -94,7 +94,7 @@ class Memory:
         """Forget what matches all of the arguments, as in `Hint`. With none, forget everything."""
 
         def selected(topic: Key, entry: Key) -> bool:
-            of_pattern = topic[0] == "errors" and len(entry) == 3
+            of_pattern = topic[0] == "errors" and len(entry) > 1  # a hint's, or a pointer's
             return (
                 (model is None or (len(topic) == 3 and topic[1] == model))
                 and (scope is None or topic[-1] == scope)

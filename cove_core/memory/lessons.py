@@ -8,7 +8,7 @@ from typing import Any
 from cove_core.anomaly import anomaly
 from cove_core.case import Case
 from cove_core.checks.base import Check
-from cove_core.memory import drift, examples, hints, history
+from cove_core.memory import drift, examples, hints, history, pointers
 from cove_core.memory.counts import LOCK, Changes, Counts, Key, digest
 from cove_core.memory.fields import fields_of
 from cove_core.memory.hints import Trial
@@ -65,6 +65,7 @@ class Learner:
         if case.policy.hints:
             lessons.trial = self._trial(topics.errors, lessons.fields, sent)
             lessons.hints = list(dict.fromkeys(hint.text for hint in lessons.trial.shown))
+            lessons.hints += pointers.pointers(lessons.trial, self.counts.page(topics.errors), case)
             signature.update(hints.arms_for_feedback(lessons.trial))
         if self.keeps_examples:
             page = self.counts.page(topics.examples)
@@ -75,6 +76,7 @@ class Learner:
         topics = topics_of(lessons.signature)
         page = self.counts.page(topics.errors)
         changes = {topics.errors: hints.outcome(lessons.trial, page, first, final, lessons.fields)}
+        changes[topics.errors] += pointers.outcome(page, case, first, final, lessons.fields)
         if case.schema and not self.counts.page(topics.shapes):
             # Feedback comes with a report alone, and must know which keys are safe to name.
             changes[topics.shapes] = Counter((name,) for name in lessons.fields)

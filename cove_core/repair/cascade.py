@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from cove_core.attempts import Attempts, Parsed, Steps, overlap
+from cove_core.attempts import Attempts, Parsed, Steps
 from cove_core.models.base import Model, Reply
-from cove_core.paths import MISSING, Path, parse_path, value_at
+from cove_core.paths import MISSING, Path, overlap, parse_path, value_at
 from cove_core.repair.claims import Claims, claim_request, claims_of, merge_claims, read_rewrites
 from cove_core.repair.fields import Targets, as_json, field_request, targets_of, usable
 from cove_core.repair.patches import REMOVED, Patch, read_patch

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from cove_core.attempts import Attempts, Steps, overlap
+from cove_core.attempts import Attempts, Steps
 from cove_core.messages import sendable, user, with_text
 from cove_core.models.base import Request
-from cove_core.paths import MISSING, Path, format_path, value_at
+from cove_core.paths import MISSING, Path, format_path, overlap, value_at
 from cove_core.repair.comparison import Comparison
 from cove_core.repair.fields import Target, as_json, field_request
 from cove_core.repair.patches import REMOVED, read_patch

@@ -12,6 +12,7 @@ from cove_core.checks.documents.completeness import (
 )
 from cove_core.checks.documents.document import Document
 from cove_core.checks.documents.expectations import excuse_absences
+from cove_core.checks.documents.fields import field_at
 from cove_core.checks.documents.ledger import Ledger
 from cove_core.checks.documents.measures import measure
 from cove_core.checks.documents.outcome import Leaf, derived, leaves_of, unchecked
@@ -19,12 +20,14 @@ from cove_core.checks.documents.people import check_is_individual
 from cove_core.checks.documents.rows import check_rows
 from cove_core.checks.documents.sums import check_sums
 from cove_core.checks.documents.tables import Table, tables_of
-from cove_core.checks.documents.values import check_value, is_empty
+from cove_core.checks.documents.values import check_value, is_empty, likeliest_place
+from cove_core.paths import format_path, parse_path
 from cove_core.report import Evidence, Finding
 from cove_core.scans import Scan
 
 _NO_SOURCE = unchecked("There is no source to check it against.")
 _SHOWN_CHARS = 160
+_LONGEST_OFFER = 200
 
 
 def check_document(answer: Answer) -> list[Result]:
@@ -52,6 +55,23 @@ def check_as_field(document: Document, key: str, value: str) -> Finding | None:
     leaf.outcome = check_value(document, leaf)
     findings = (result for result in _report(document, leaf) if isinstance(result, Finding))
     return next(findings, None) if leaf.outcome.is_error else None
+
+
+def likeliest_value(case: Case, field: str) -> str | None:
+    """The source's text for a field of the schema, before there is any answer."""
+    path = parse_path(field)
+    is_one_value = path and format_path(path) == field  # not `items[].sku`
+    if not is_one_value or case.task != "document" or case.images or not case.source:
+        return None
+    siblings = dict.fromkeys(case.root.at(path[:-1]).properties)
+    if path[-1] not in siblings or case.root.at(path).types & {"array", "object", "boolean"}:
+        return None
+    document = case.source.index(Document)
+    leaf = Leaf(path, None, field_at(case.schema, path), siblings, _NO_SOURCE)
+    place = likeliest_place(document, leaf)
+    if place is None or place[1] - place[0] > _LONGEST_OFFER:
+        return None
+    return " ".join(document.span(place).text.split())
 
 
 def _document(case: Case) -> Document | None:

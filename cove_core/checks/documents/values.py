@@ -33,6 +33,15 @@ def check_value(document: Document, leaf: Leaf) -> Outcome:
     return unchecked("The number is too large to compare.")
 
 
+def likeliest_place(document: Document, leaf: Leaf) -> Place | None:
+    """Where the source has the field, judged by its name and schema alone."""
+    if leaf.field.role not in ("quoted", "unsure"):
+        return None
+    if leaf.field.kind in ("date", "amount"):
+        return _likeliest_figure(document, leaf)
+    return texts.likeliest_text(document, leaf)
+
+
 def is_empty(value: object) -> bool:
     if isinstance(value, str):
         return not value.strip() or (len(value) < 20 and fold(value) in known.ABSENT)
