@@ -31,6 +31,7 @@ class Example:
 
     set_name: str
     row: dict[str, Any]
+    uses_cmad: bool = True
 
     @property
     def correct(self) -> bool:
@@ -50,7 +51,7 @@ class Example:
             context=row["context"],
             question=row["question"],
             task=row["task"],
-            policy=policy,
+            policy=replace(policy, anomalies=self.uses_cmad),
         )
 
     @cached_property

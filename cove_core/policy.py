@@ -35,7 +35,7 @@ class Policy:
 
     # Checking.
     task_metrics: bool = True
-    fingerprints: bool = True
+    fingerprints: bool = False
     structures: bool = True
     anomalies: bool = True
     decision: Literal["evidence", "paper"] = "evidence"
@@ -71,7 +71,9 @@ class Policy:
     @classmethod
     def paper(cls, **changes: Any) -> Policy:
         """The COVE paper's rule: one call; mean primary score ≥ 0.6 and CMAD confidence ≥ 0.5."""
-        preset = cls(max_calls=1, temperature=0, reply_tokens=1024, decision="paper")
+        preset = cls(
+            max_calls=1, temperature=0, reply_tokens=1024, fingerprints=True, decision="paper"
+        )
         return replace(preset, **changes)
 
     @classmethod

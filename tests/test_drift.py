@@ -66,12 +66,13 @@ def test_text_is_seven_parts_layout_and_three_parts_words():
 
 
 def test_a_perfect_fingerprint_does_not_accept_a_wrong_value():
-    report = taught().observe(PROMPT, '{"city": "Basel", "weight": 9999}', context=label(7))
+    cove = taught(fingerprints=True)
+    report = cove.observe(PROMPT, '{"city": "Basel", "weight": 9999}', context=label(7))
     assert (report.features["sof.similarity"], report.verdict) == (1, "review")
 
 
 def test_a_matching_fingerprint_is_no_check_of_an_answer():
-    cove = observer()
+    cove = observer(fingerprints=True)
     cove.seed("Write a haiku.", ["Rain on the old roof.", "Snow on the far hill."])
     assert cove.observe("Write a haiku.", "Wind in the tall pines.").verdict == "unchecked"
 
@@ -85,10 +86,7 @@ def test_a_matching_fingerprint_is_no_check_of_an_answer():
         ({"city": "Basel"}, {("structure_drift", "weight", "error")}),
         ({"city": ["Basel"], "weight": 18}, {("structure_drift", "city", "error")}),
         ({"city": "Basel", "weight": None}, {("structure_drift", "weight", "warning")}),
-        (
-            "It goes to Basel.",
-            {("structure_drift", "", "error"), ("fingerprint_drift", "", "warning")},
-        ),
+        ("It goes to Basel.", {("structure_drift", "", "error")}),
     ],
 )
 def test_drift_is_flagged_with_no_schema(answer, expected):
@@ -100,11 +98,18 @@ def test_drift_is_silent_at_first_and_then_only_warns():
     assert drift(taught(3), {"city": "Basel"}) == {("structure_drift", "weight", "warning")}
 
 
-def test_each_method_can_be_switched_off():
-    other = {"town": "Basel", "mass": 18}
-    assert drift(taught(structures=False), other) == {("fingerprint_drift", "", "error")}
-    assert {code for code, _, _ in drift(taught(fingerprints=False), other)} == {"structure_drift"}
-    assert drift(taught(structures=False, fingerprints=False), other) == set()
+@pytest.mark.parametrize(
+    ("switches", "expected"),
+    [
+        ({}, {("structure_drift", "error")}),
+        ({"fingerprints": True}, {("structure_drift", "error"), ("fingerprint_drift", "warning")}),
+        ({"fingerprints": True, "structures": False}, {("fingerprint_drift", "error")}),
+        ({"structures": False}, set()),
+    ],
+)
+def test_each_method_has_its_switch(switches, expected):
+    found = drift(taught(**switches), {"town": "Basel", "mass": 18})
+    assert {(code, severity) for code, _, severity in found} == expected
 
 
 def test_a_structure_persists_and_shapes_the_next_prompt(tmp_path):
@@ -233,7 +238,7 @@ def test_unrelated_prompts_share_no_structure(one, other, context):
 
 
 def test_prose_of_another_layout_only_warns():
-    cove = observer()
+    cove = observer(fingerprints=True)
     cove.seed("Is it heavy?", ["yes", "no", "yes"])
     essay = "# Weight\n" + "- The parcel goes to Basel.\n" * 9
     assert drift(cove, "maybe", "Is it heavy?") == set()

@@ -76,9 +76,10 @@ _METHODS: dict[str, Policy | Callable[[Model, Question], Outcome]] = {
     "no-cmad": Policy(anomalies=False),
     "no-task-metrics": Policy(task_metrics=False),
     "no-repair": Policy(repair=False),
+    "with-sof": Policy(fingerprints=True),
 }
 _GROUPS = {
-    "ablation": ["cove", *(name for name in _METHODS if name.startswith("no-"))],
+    "ablation": ["cove", *(name for name in _METHODS if name.startswith(("no-", "with-")))],
     "curve": ["cove", "cove-after-0", "cove-after-2", "cove-after-5"],
 }
 DEFAULT_ARMS = ("unverified", "cove", "cove-after-0", "paper", "harness")
