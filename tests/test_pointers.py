@@ -117,3 +117,19 @@ def test_a_pointer_is_withheld_with_its_hint_so_that_its_effect_is_measured(taug
 def test_switching_hints_off_switches_pointers_off(taught):
     cove = Cove(drops_house_numbers, memory=taught.memory, policy=Policy(hints=False))
     assert pointers_for(cove, bill(13)) == []
+
+
+def test_a_nested_field_is_pointed_at_when_the_document_is_in_the_prompt():
+    class Vendor(BaseModel):
+        address: str
+
+    class Nested(BaseModel):
+        vendor: Vendor
+
+    def model(messages):
+        address = json.loads(drops_house_numbers(messages))["address"]
+        return json.dumps({"vendor": {"address": address}})
+
+    cove = Cove(model)
+    reports = [cove.run(f"{PROMPT}\n\n{bill(number)}", schema=Nested) for number in range(11, 15)]
+    assert [(r.ok, len(r.calls)) for r in reports] == [(True, 2), (True, 2), (True, 1), (True, 1)]

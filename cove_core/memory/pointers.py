@@ -25,7 +25,7 @@ def pointers(trial: Trial, page: Page, case: Case) -> list[str]:
     withheld = {hint.field for hint in trial.withheld}
     fields = dict.fromkeys(hint.field for hint in trial.shown if hint.field not in withheld)
     return [
-        f"For {json.dumps(field)}, the source has {json.dumps(text, ensure_ascii=False)}."
+        f'For "{field}", the source has {json.dumps(text, ensure_ascii=False)}.'
         for field in fields
         if _is_earned(field, page) and (text := likeliest_value(case, field))
     ]
@@ -44,7 +44,7 @@ def outcome(
         field = evidence.path
         if field not in watched or not (text := likeliest_value(case, field)):
             continue
-        if any(overlap(finding.path, parse_path(field)) for finding in final.faults):
+        if any(overlap(finding.path, parse_path(field)) for finding in final.findings):
             continue
         if not evidence.span or fold(evidence.span.text) != fold(text):
             counts[_CONTRADICTED, field] = 1

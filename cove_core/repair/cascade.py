@@ -43,6 +43,8 @@ class Cascade:
 
     def _faults(self, report: Report) -> list[Finding]:
         faults = [fault for fault in report.faults if fault.code not in _UNNAMED]
+        if not faults and any(fault.code == "low_confidence" for fault in report.faults):
+            faults = _doubted_choices(report)
         lost = any(fault.code in ("truncated", "empty") for fault in faults)
         # With neither the prompt nor a source, the model could only invent what was lost.
         blind = not (self._case.question or self._case.source or self._case.images)
@@ -132,7 +134,7 @@ class Cascade:
 
 
 def _doubted_choices(report: Report) -> list[Finding]:
-    """Where the source has a likelier value. These earn no call, but may join one."""
+    """Where the source has a likelier value. These join a call, and earn one only in `review`."""
     doubts = (f for f in report.findings if f.severity == "warning" and f.code == "wrong_label")
     return [doubt for doubt in doubts if doubt.path and doubt.suggestion]
 

@@ -177,6 +177,10 @@ def _miss(document: Document, leaf: Leaf, alike: Likeness) -> Outcome:
         place = addresses.whole_address(document, leaf, place) or place
     elif kind in ("identifier", "link"):
         place = _whole_token(document, place, *(_EMAIL_ENDS if kind == "link" else _CODE_ENDS))
+    elif kind in ("organisation", "person"):
+        respelt = _check_found(document, leaf, [place])
+        if respelt.code == "wrong_label" and respelt.better:  # it would still be someone else
+            return not_in_source(respelt.better)
     # With other digits it may be another thing altogether, such as the next model of a product.
     is_another = kind != "address" and _FIGURE.findall(leaf.value) != _FIGURE.findall(
         document[place]
