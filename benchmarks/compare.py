@@ -19,7 +19,8 @@ from cove_core.evaluation.questions import read_set
 from cove_core.evaluation.scores import Scores, file_name, read_scores
 from cove_core.evaluation.summary import tables
 
-SETTINGS = {"timeout": 900, "temperature": 0, "max_tokens": 256}
+SETTINGS = {"timeout": 900, "temperature": 0}
+REPLY_TOKENS, WORKED_REPLY_TOKENS = 256, 512
 FIRST_TRIES = [
     Arm("first-try-bare", Policy(max_calls=1, hints=False, prevention=False), warm_up=0),
     Arm("first-try-prevention", Policy(max_calls=1, hints=False), warm_up=0),
@@ -49,9 +50,11 @@ def experiment_on(name: str, args: argparse.Namespace) -> Experiment:
     return Experiment.of(name, rows, args.rows, args.warm_up, runner)
 
 
-def model_for(arm: Arm, args: argparse.Namespace) -> CachedModel:
+def model_for(arm: Arm, experiment: Experiment, args: argparse.Namespace) -> CachedModel:
     mode = "llama_cpp" if arm.name in NEED_A_GRAMMAR else "off"
-    live = OpenAIModel(args.model, base_url=args.base_url, schema_mode=mode, **SETTINGS)
+    is_maths = experiment.scored[0].question.task == "math"
+    settings = SETTINGS | {"max_tokens": WORKED_REPLY_TOKENS if is_maths else REPLY_TOKENS}
+    live = OpenAIModel(args.model, base_url=args.base_url, schema_mode=mode, **settings)
     return CachedModel(live, args.cache, "" if mode == "off" else mode)
 
 
@@ -61,7 +64,8 @@ def run(args: argparse.Namespace, results: Path) -> None:
         for arm in arms:
             if arm.name in NEED_A_SCHEMA and not experiment.scored[0].question.json_schema:
                 continue
-            for done, _ in enumerate(experiment.run(arm, model_for(arm, args), results), 1):
+            model = model_for(arm, experiment, args)
+            for done, _ in enumerate(experiment.run(arm, model, results), 1):
                 progress = f"{experiment.name}, {arm.name}: {done} of {len(experiment.scored)}"
                 print(progress, file=sys.stderr)
 

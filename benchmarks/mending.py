@@ -10,9 +10,10 @@ from cove_core.evaluation.scoring import fields_right
 
 def main() -> None:
     args = live_parser(__doc__).parse_args()
-    model = model_for(Arm("cove", Policy()), args)
+    receipts = experiment_on("receipts", args)
+    model = model_for(Arm("cove", Policy()), receipts, args)
     changes: Counter[tuple[bool, bool]] = Counter()
-    for row in experiment_on("receipts", args).scored:
+    for row in receipts.scored:
         asked = row.question
         # The cache gives both runs the same first reply.
         first, final = (
