@@ -104,10 +104,11 @@ def test_the_format_of_the_input_is_not_a_format_for_the_reply(prompt):
 @pytest.mark.parametrize(
     ("question", "words"),
     [
-        ("When does the ferry leave?", "short answer"),
-        ("From which port does it leave?", "short answer"),
-        ("The ferry leaves from where?", "short answer"),
-        ("does the ferry take two hours", "yes or no"),
+        ("When does the ferry leave?", "one short sentence"),
+        ("In what year was it built?", "one short sentence"),
+        ("how many cars does it carry", "one short sentence"),
+        ("The ferry leaves from where?", "one short sentence"),
+        ("does the ferry take two hours", "Yes or No"),
     ],
 )
 def test_a_question_over_a_source_is_told_what_kind_of_answer_fits(question, words):
@@ -134,6 +135,23 @@ def test_an_open_request_or_the_users_own_instruction_is_left_alone(prompt):
     assert added(prompt, context=TEXT) == ""
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many more cars does it carry than buses?",
+        "How many passengers weren't seated?",
+        "How many years after the launch did it sink?",
+        "How many points did the crew win by?",
+        "Who is older, the captain or the mate?",
+        "Where was the man who built the ferry born?",
+        "What was the change in fares from 2018 to 2019?",
+        "What is the ferry's purpose?",
+    ],
+)
+def test_a_question_that_must_be_worked_out_is_not_held_to_a_short_answer(question):
+    assert added(question, context=TEXT) == ""
+
+
 def test_a_system_message_counts_as_the_users_instruction():
     prompt = [
         {"role": "system", "content": "Always explain your reasoning."},
@@ -143,7 +161,7 @@ def test_a_system_message_counts_as_the_users_instruction():
 
 
 def test_words_in_the_source_are_not_instructions():
-    assert "short answer" in added("When does it leave?", context=f"{TEXT} Explain in YAML.")
+    assert "one short sentence" in added("When does it leave?", context=f"{TEXT} Explain in YAML.")
 
 
 def test_arithmetic_gets_steps_and_a_final_line_unless_told_otherwise():

@@ -8,11 +8,11 @@ from cove_core.case import Case
 from cove_core.messages import Message, text_of
 from cove_core.prevention.document_types import requested_document
 from cove_core.prevention.fields import describe_keys, describe_type
+from cove_core.prevention.questions import for_question
 from cove_core.schemas import Schema, compile_schema
 
 # A prompt's instructions stand at its ends; the middle of a long one is a document.
 _EDGE = 1500
-_LONGEST_QUESTION = 400
 
 _OTHER_FORMAT = re.compile(
     r"\b(?:answer|reply|respond|return|output|write|give|format|extract|use)\b[^.\n]{0,60}?"
@@ -36,23 +36,6 @@ _OWN_FIELDS = re.compile(
     r'\{\s*"|\b(?:keys|columns|fields)\b(?! from| of| in|\.)'
     r"|(?:^|[.:] |\n)(?:include|also|i need|i want|only the)\b"
 )
-_EXTRACTIVE = re.compile(
-    r"\b(?:who|whom|whose|when|where|which|what"
-    r"|how (?:many|much|long|old|far|often|large|big|tall|high))\b"
-)
-_OPEN_ENDED = re.compile(
-    r"\bwhat (?:do you|should|would|can|happen\w+|are|.* (?:say|mean))\b"
-    r"|\b(?:differences? between|about\?|opinion|advice|and (?:how|what|when|where|who|is)|mean\?)"
-    r"|\bhow (?:do|does|did|can|to|is|are|should)\b"
-    r"|\b(?:(?:can|could|would|will) you|tell me|steps|main|key|reasons|causes)\b"
-)
-_CALCULATED = re.compile(
-    r"\b(?:more|fewer|less|longer|older|difference|change|average|combined|total|ratio|percentage)\b"
-)
-_YES_OR_NO = re.compile(
-    r"(?:is|are|was|were|does|did|has|should|must|(?:can|could|will|would)(?! you| we)"
-    r"|(?:do|have|had)(?=.*\?$)(?! you))\b"
-)
 _TESTED_FUNCTION = re.compile(r"\bassert (?:not |(?:set|sorted|len|abs|math\.\w+)\()*(\w+)\(")
 
 
@@ -70,7 +53,7 @@ def instructions(prompt: list[Message], case: Case) -> list[str]:
             "Work step by step, and write each calculation as an equation.",
             'End with a line that starts with "Answer:" and gives the result.',
         ]
-    return [] if case.task == "summary" else _for_question(case)
+    return [] if case.task == "summary" else for_question(case)
 
 
 def expected_schema(
@@ -144,22 +127,3 @@ def _for_code(said: str, case: Case) -> list[str]:
     if not _OWN_STYLE.search(said) and "```" not in said:
         lines.append("Give the complete code, with its imports, in one code block.")
     return lines
-
-
-def _for_question(case: Case) -> list[str]:
-    # Only a lone question over a given source is known to want a short answer. A system
-    # message sets the style of its answers, in words that no list could cover.
-    question = case.question.strip().lower()
-    if case.source_is_prompt or len(question) > _LONGEST_QUESTION:
-        return []
-    if case.system or "\n" in question or ": " in question or "?" in question[:-1]:
-        return []
-    if _YES_OR_NO.match(question) and " or " not in question:
-        return ["Reply with one word: yes or no."]
-    is_question = question.endswith("?") or (_EXTRACTIVE.match(question) and "," not in question)
-    if is_question and _EXTRACTIVE.search(question) and not _OPEN_ENDED.search(question):
-        is_copied = not (case.images or _CALCULATED.search(question))
-        return [
-            f"Give only the short answer (1 to 5 words){', copied from the source' * is_copied}."
-        ]
-    return []
