@@ -11,6 +11,7 @@ from cove_core.memory import Lessons
 from cove_core.messages import Message, begun_reply, image_urls_in, sendable, text_of, user
 from cove_core.models.base import Model, Reply, Request
 from cove_core.paths import overlap
+from cove_core.prevention import without_echoes
 from cove_core.reading import Reading
 from cove_core.repair.patches import Patch, merge
 from cove_core.report import Edit, Finding, Purpose, Report, with_source
@@ -101,9 +102,14 @@ class Attempts:
 
     def read(self, reply: Reply) -> Reading:
         with self.trace.stage("read"):
-            reading = read_reply(reply.text, reply.finish_reason, self.case)
+            # With a schema, the reader already leaves out the text around the data.
+            text = reply.text if self.case.schema else without_echoes(reply.text, self.messages)
+            reading = read_reply(text, reply.finish_reason, self.case)
             if reading.data is None and (begun := begun_reply(self.messages)):
-                return read_reply(begun + reply.text, reply.finish_reason, self.case)
+                reading = read_reply(begun + text, reply.finish_reason, self.case)
+            if text != reply.text:
+                message = "Left out the lines that repeat COVE's own instructions."
+                reading.edits.insert(0, Edit("left_out", "", message, reply.text, text))
             return reading
 
     def judge(self, reading: Reading, raw: str) -> Report:

@@ -274,3 +274,25 @@ def test_the_rules_inside_a_container_are_described(schema, words):
 def test_a_reply_that_the_caller_began_is_read_with_its_start():
     prompt = [{"role": "user", "content": "Count."}, {"role": "assistant", "content": '{"n":'}]
     assert Cove(ScriptedModel([" 3}"])).run(prompt, schema=dict[str, int]).value == {"n": 3}
+
+
+def parrot(answer):
+    def model(messages):
+        _, heading, lines = messages[0]["content"].partition("Form of the reply:")
+        return f"{answer}\n\n{heading}{lines}"
+
+    return model
+
+
+def test_an_echo_of_coves_own_instruction_is_no_part_of_the_answer():
+    report = Cove(parrot("It sails at 09:30.")).run(
+        "When does it sail?", context="It sails at 09:30."
+    )
+    assert (report.verdict, report.value, len(report.calls)) == ("pass", "It sails at 09:30.", 1)
+    assert [edit.code for edit in report.edits] == ["left_out"]
+    assert "Form of the reply" in report.raw
+
+
+def test_a_reply_that_is_only_an_echo_fails():
+    report = Cove(parrot("")).run("When does it sail?", context="It sails at 09:30.")
+    assert (report.verdict, report.findings[0].code) == ("fail", "empty")

@@ -58,6 +58,15 @@ def without_additions(text: str) -> str:
     return _ADDITION.sub("", text).rstrip() if _FORMAT in text or _HINTS in text else text
 
 
+def without_echoes(reply: str, messages: list[Message]) -> str:
+    """A reply without the lines in which it only repeats what `prepare` added to its prompt."""
+    added = "\n".join(_ADDITION.findall(all_text(messages[-2:])))
+    ours = {line.strip() for line in added.splitlines() if line.strip() in reply} - {""}
+    lines = reply.splitlines(keepends=True) if ours else []
+    kept = [line for line in lines if line.strip() not in ours]
+    return "".join(kept).strip() if len(kept) < len(lines) else reply
+
+
 def _quotes(prompt: str, passage: str) -> bool:
     # A passage of a word or two may stand in the question by chance.
     return not passage or (passage in prompt and (len(passage) > 20 or f"\n{passage}" in prompt))
