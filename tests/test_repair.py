@@ -170,6 +170,21 @@ def test_a_cut_off_reply_is_redone(first):
     assert model.requests[1].max_tokens is None
 
 
+@pytest.mark.parametrize(
+    ("cut", "policy", "wanted"),
+    [
+        ("It ground barley. " * 20, Policy(), "in at most 30 words"),
+        ("It ground barley. " * 20, Policy(reply_tokens=80), "more compactly"),
+        ("It ground", Policy(), "more compactly"),
+        (json.dumps(["It ground barley."] * 20)[:-2], Policy(), "more compactly"),
+    ],
+)
+def test_cut_off_prose_is_asked_for_in_a_length_that_fits(cut, policy, wanted):
+    model = ScriptedModel([Reply(cut, "length"), "It ground barley."])
+    assert Cove(model, policy=policy).run("What did the mill do?", context=MILL).ok
+    assert wanted in model.prompts[1]
+
+
 def test_the_token_limit_rises_only_if_cove_set_it():
     _, model = run(CUT_OFF, GOOD, policy=Policy(reply_tokens=40))
     assert [request.max_tokens for request in model.requests] == [40, 80]

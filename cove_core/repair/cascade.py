@@ -113,7 +113,9 @@ class Cascade:
         attempts = self._attempts
         if self._reply_tokens and any(fault.code == "truncated" for fault in faults):
             self._reply_tokens *= 2
-        messages = None if _is_refusal(faults) else regeneration(attempts.messages, best, faults)
+        messages = None
+        if not _is_refusal(faults):
+            messages = regeneration(attempts.messages, best, faults, self._case)
         request = attempts.whole_request("regenerate", messages)
         request = replace(request, max_tokens=self._reply_tokens)
         if not (reply := (yield from attempts.ask(request, model))):
