@@ -164,9 +164,9 @@ def test_words_in_the_source_are_not_instructions():
     assert "one short sentence" in added("When does it leave?", context=f"{TEXT} Explain in YAML.")
 
 
-def test_arithmetic_gets_steps_and_a_final_line_unless_told_otherwise():
+def test_arithmetic_is_asked_for_its_working_unless_told_otherwise():
     problem = "A tray holds 12 eggs. How many eggs are on 7 trays?"
-    assert "step by step" in added(problem) and "Answer:" in added(problem)
+    assert "Show your working, and end with the result." in added(problem)
     assert added(f"{problem} Give only the number.") == ""
 
 

@@ -49,10 +49,8 @@ def instructions(prompt: list[Message], case: Case) -> list[str]:
     if _OWN_STYLE.search(said):
         return []
     if case.task == "math":
-        return [
-            "Work step by step, and write each calculation as an equation.",
-            'End with a line that starts with "Answer:" and gives the result.',
-        ]
+        # Told how to lay its steps out, a small model solves half as many problems.
+        return ["Show your working, and end with the result."]
     return [] if case.task == "summary" else for_question(case)
 
 
