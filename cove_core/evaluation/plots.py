@@ -19,7 +19,7 @@ from cove_core.evaluation.summary import Summary
 _COLUMNS = 4
 _CONFIDENCE_BINS = 5
 _MARKERS = "os^Dv*X"
-_VARIANTS = ("no-", "cove-after-", "first-try-")
+_VARIANTS = ("no-", "with-", "cove-after-", "first-try-")
 _ON_THE_CURVE = re.compile(r"cove(-after-\d+)?")
 
 
