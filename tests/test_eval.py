@@ -244,8 +244,8 @@ def test_gold_reaches_neither_the_model_nor_the_verifier():
 def test_every_arm_sees_the_image(server):
     Path("data").mkdir()
     Image.new("RGB", (8, 8)).save("data/chart.png")
-    row = {"task": "visual_qa", "question": "How many bars?", "image": "chart.png", "answers": [4]}
-    model = OpenAIModel("m", base_url=server.script("4").url)
+    row = {"task": "visual_qa", "question": "Is it red?", "image": "chart.png", "answers": ["no"]}
+    model = OpenAIModel("m", base_url=server.script("No").url)
     arms = ["unverified", {"blind": Policy(ocr=False)}]
     result = evaluate(write_set([row], "data/set.jsonl"), "out", model, arms=arms)
     assert [values(arm)["exact"] for arm in result["set"].values()] == [1, 1]
