@@ -13,16 +13,16 @@ from typing import Any
 from pydantic import BaseModel, create_model
 
 from cove_core import Model, Reply, Request
-from cove_core.evaluation.arms import (
+from cove_core.apps.evaluation.arms import (
     Outcome,
     plain_prompt,
     plain_value,
     schema_instruction,
     unverified,
 )
-from cove_core.evaluation.questions import Question
-from cove_core.evaluation.scoring import final_number, plain_words
-from cove_core.messages import Message, assistant, user
+from cove_core.apps.evaluation.questions import Question
+from cove_core.apps.evaluation.scoring import final_number, plain_words
+from cove_core.models.messages import Message, assistant, user
 
 MAX_CALLS = 3
 SAMPLES, SAMPLE_TEMPERATURE = 5, 0.7

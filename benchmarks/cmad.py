@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.detection import ROUNDS, Outcome, Outcomes, auroc, cross_validate, f1
 from benchmarks.fit_confidence import load
-from cove_core.evaluation.intervals import Estimate, bootstrap
+from cove_core.apps.evaluation.intervals import Estimate, bootstrap
 
 Pairs = Sequence[tuple[Outcome, Outcome]]
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from benchmarks.alternatives import ALTERNATIVES, NEED_A_GRAMMAR, NEED_A_SCHEMA
 from cove_core import OpenAIModel, Policy, SubprocessRunner
-from cove_core.evaluation import write_results
-from cove_core.evaluation.arms import DEFAULT_ARMS, Arm, choose_arms
-from cove_core.evaluation.cache import CachedModel
-from cove_core.evaluation.experiment import Experiment
-from cove_core.evaluation.questions import read_set
-from cove_core.evaluation.scores import Scores, file_name, read_scores
-from cove_core.evaluation.summary import tables
+from cove_core.apps.evaluation import write_results
+from cove_core.apps.evaluation.arms import DEFAULT_ARMS, Arm, choose_arms
+from cove_core.apps.evaluation.cache import CachedModel
+from cove_core.apps.evaluation.experiment import Experiment
+from cove_core.apps.evaluation.questions import read_set
+from cove_core.apps.evaluation.scores import Scores, file_name, read_scores
+from cove_core.apps.evaluation.summary import tables
 
 SETTINGS = {"timeout": 900, "temperature": 0}
 REPLY_TOKENS, WORKED_REPLY_TOKENS = 256, 512

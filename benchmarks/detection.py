@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.fit_confidence import Example, fit, load
 from cove_core import Policy
-from cove_core.evaluation.intervals import bootstrap
+from cove_core.apps.evaluation.intervals import bootstrap
 
 FOLDS = 5
 ROUNDS = 400

@@ -14,7 +14,7 @@ from statistics import fmean
 from benchmarks.detection import Outcome, Outcomes, false_alarms
 from benchmarks.fit_confidence import Example, load
 from cove_core import Cove, Policy, ScriptedModel
-from cove_core.evaluation.intervals import bootstrap
+from cove_core.apps.evaluation.intervals import bootstrap
 
 PROMPT = "Reply with JSON only."
 SEED_CONTEXTS = 5

@@ -11,10 +11,10 @@ from statistics import fmean
 from typing import Any
 
 from cove_core import Calibration, Policy, Report, verify
-from cove_core.checks.prose import weigh_claims
-from cove_core.confidence.calibration import SHIPPED, fit_families
-from cove_core.confidence.logistic import Logistic, fit_logistic
-from cove_core.verification import build_case
+from cove_core.checks.claims import weigh_claims
+from cove_core.decision.calibration import SHIPPED, fit_families
+from cove_core.decision.logistic import Logistic, fit_logistic
+from cove_core.engine.verification import build_case
 
 # The first is labelled by format, not truth. In the second, no feature tells a wrong program from
 # a right one without its tests, so a fit would only learn noise.

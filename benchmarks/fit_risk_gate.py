@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks.fit_confidence import NOT_FITTED, load
-from cove_core.evaluation.intervals import bootstrap
+from cove_core.apps.evaluation.intervals import bootstrap
 from cove_core.repair import risk
 
 # A second sample is worth its cost where about one answer in four is wrong.

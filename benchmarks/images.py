@@ -15,11 +15,11 @@ from statistics import fmean
 from typing import Any
 
 from cove_core import Policy, Report, verify
-from cove_core.evaluation.intervals import bootstrap
-from cove_core.images import Ocr, rapid_ocr
-from cove_core.spelling.dates import find_dates
-from cove_core.spelling.folding import fold
-from cove_core.spelling.numbers import find_numbers
+from cove_core.apps.evaluation.intervals import bootstrap
+from cove_core.text.dates import find_dates
+from cove_core.text.folding import fold
+from cove_core.text.images import Ocr, rapid_ocr
+from cove_core.text.numbers import find_numbers
 
 Row = dict[str, Any]
 Outcomes = dict[str, list[tuple[str, bool]]]

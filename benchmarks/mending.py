@@ -4,8 +4,8 @@ from collections import Counter
 
 from benchmarks.compare import experiment_on, live_parser, model_for
 from cove_core import Cove, Policy
-from cove_core.evaluation.arms import Arm
-from cove_core.evaluation.scoring import fields_right
+from cove_core.apps.evaluation.arms import Arm
+from cove_core.apps.evaluation.scoring import fields_right
 
 
 def main() -> None:

@@ -1,13 +1,14 @@
 """COVE makes an LLM's answers safe to use. The names exported here are its public API."""
 
-from cove_core.batch import BatchSummary, arun_batch, run_batch
-from cove_core.checks.base import Answer, Score
-from cove_core.checks.runner import SubprocessRunner
+from cove_core.apps.batch import BatchSummary, arun_batch, run_batch
+from cove_core.apps.evaluation import evaluate
+from cove_core.checks.code.runner import SubprocessRunner
+from cove_core.checks.protocol import Answer, Score
 from cove_core.client import Cove
-from cove_core.confidence import Calibration
+from cove_core.decision import Calibration
+from cove_core.engine.events import Correction, Final, Partial
+from cove_core.engine.verification import Options, verify
 from cove_core.errors import CoveError, ProviderError, UsageError, VerificationError
-from cove_core.evaluation import evaluate
-from cove_core.events import Correction, Final, Partial
 from cove_core.markers import Critical, Derived, Free, Quoted
 from cove_core.memory import Hint, Memory
 from cove_core.models.base import Model, Reply, Request
@@ -16,8 +17,7 @@ from cove_core.models.openai import OpenAIModel
 from cove_core.models.scripted import ScriptedModel
 from cove_core.policy import Policy
 from cove_core.report import Evidence, Finding, Report
-from cove_core.source import Passage
-from cove_core.verification import Options, verify
+from cove_core.text.source import Passage
 
 __all__ = [
     "Answer",

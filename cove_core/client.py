@@ -8,25 +8,25 @@ from typing import Any, Unpack
 
 from pydantic_core import to_json, to_jsonable_python
 
-from cove_core.errors import UsageError
-from cove_core.events import Event, Final
-from cove_core.memory import Memory
-from cove_core.messages import Message, Prompt, as_messages
-from cove_core.models.base import Model, Reply
-from cove_core.models.function import FunctionModel, ModelFunction
-from cove_core.models.openai import OpenAIModel
-from cove_core.policy import Policy
-from cove_core.prompts import case_of
-from cove_core.provisional import (
+from cove_core.engine.events import Event, Final
+from cove_core.engine.prompts import case_of
+from cove_core.engine.provisional import (
     AsyncProvisional,
     OnCorrection,
     Provisional,
     in_background,
     in_task,
 )
+from cove_core.engine.runs import Run
+from cove_core.engine.verification import Options, judge, read_reply
+from cove_core.errors import UsageError
+from cove_core.memory import Memory
+from cove_core.models.base import Model, Reply
+from cove_core.models.function import FunctionModel, ModelFunction
+from cove_core.models.messages import Message, Prompt, as_messages
+from cove_core.models.openai import OpenAIModel
+from cove_core.policy import Policy
 from cove_core.report import Report
-from cove_core.runs import Run
-from cove_core.verification import Options, judge, read_reply
 
 _DEFAULT_POLICY = Policy()
 

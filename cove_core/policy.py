@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from cove_core.errors import UsageError
 
 if TYPE_CHECKING:
-    from cove_core.checks.runner import Runner
-    from cove_core.confidence import Calibration
-    from cove_core.images import Ocr
+    from cove_core.checks.code.runner import Runner
+    from cove_core.decision import Calibration
+    from cove_core.text.images import Ocr
 
 Embed = Callable[[list[str]], Sequence[Sequence[float]]]
 

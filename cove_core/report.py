@@ -14,8 +14,8 @@ from pydantic_core import to_jsonable_python
 from cove_core.errors import UsageError, VerificationError
 
 if TYPE_CHECKING:
-    from cove_core.case import Case
-    from cove_core.source import Context, Passage
+    from cove_core.cases.case import Case
+    from cove_core.text.source import Context, Passage
 
 FORMAT_VERSION = 1
 _PRINTED_LINES = 10
@@ -191,12 +191,12 @@ class Report(_Unsaved):
 
         A saved report holds only quotes of its source, so give a loaded one its `context`.
         """
-        from cove_core.review.pages import report_page
+        from cove_core.apps.review.pages import report_page
 
         return report_page(self, context)
 
     def _repr_html_(self) -> str:
-        from cove_core.review.pages import notebook_cell
+        from cove_core.apps.review.pages import notebook_cell
 
         return notebook_cell(self)
 

@@ -12,7 +12,7 @@ import pytest
 from wire import Hangs, Raw
 
 from cove_core import Report
-from cove_core.cli import main
+from cove_core.apps.cli import main
 
 RECEIPT = "Quai Neuf Books\nTotal: 12.50\n"
 SCHEMA = {
@@ -24,7 +24,7 @@ GOOD = '{"shop": "Quai Neuf Books", "total": 12.5}'
 WRONG = '{"shop": "Quai Neuf Books", "total": 99}'
 CHECK = ("check", "reply.txt", "-c", "receipt.txt", "-s", "schema.json")
 RUN = ("run", "receipt.txt", "-s", "schema.json")
-COMMAND = (sys.executable, "-m", "cove_core.cli")
+COMMAND = (sys.executable, "-m", "cove_core")
 
 
 @pytest.fixture(autouse=True)
@@ -187,7 +187,7 @@ def test_control_characters_and_markup_stay_text(cove, schema, cut):
 def test_check_loads_no_provider_or_model_runtime():
     code = """
 import sys
-from cove_core.cli import main
+from cove_core.apps.cli import main
 try:
     main(["check", "--example"])
 finally:

@@ -13,7 +13,7 @@ import cove_core
 import cove_langchain
 import cove_llamaindex
 from cove_core import Calibration, Cove, Memory, Policy, Report, ScriptedModel, verify
-from cove_core.cli import app
+from cove_core.apps.cli import app
 
 FIXTURES = Path(__file__).with_name("fixtures")
 FORMATS = sorted(FIXTURES.glob("format-*"))

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cove_core import Cove, Memory, Policy, Score, ScriptedModel
-from cove_core.anomaly import Forest, disagreement
+from cove_core.decision.anomaly import Forest, disagreement
 from cove_core.memory.fingerprints import fingerprint_of, similarity
 from cove_core.memory.shapes import shape_of
 

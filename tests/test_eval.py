@@ -11,9 +11,9 @@ from PIL import Image
 from wire import Raw
 
 from cove_core import OpenAIModel, Policy, Reply, Request, ScriptedModel, UsageError, evaluate
-from cove_core.cli import main
-from cove_core.evaluation.cache import CachedModel, Meter
-from cove_core.messages import all_text
+from cove_core.apps.cli import main
+from cove_core.apps.evaluation.cache import CachedModel, Meter
+from cove_core.models.messages import all_text
 
 SCHEMA = {
     "type": "object",
@@ -35,7 +35,7 @@ def workspace(tmp_path, monkeypatch, request):
         if name.startswith(("OPENAI_", "AZURE_OPENAI_", "COVE_MODEL")):
             monkeypatch.delenv(name)
     if "plots" not in request.node.name:  # drawing takes seconds
-        monkeypatch.setattr("cove_core.evaluation.find_spec", lambda _: None)
+        monkeypatch.setattr("cove_core.apps.evaluation.find_spec", lambda _: None)
 
 
 def write_set(rows, name="set.jsonl"):

@@ -7,7 +7,7 @@ from wire import Raw, Says
 
 from benchmarks import alternatives, compare
 from cove_core import ScriptedModel
-from cove_core.evaluation.questions import Question
+from cove_core.apps.evaluation.questions import Question
 
 SCHEMA = {
     "type": "object",
@@ -27,7 +27,7 @@ def retrying(request):
 
 @pytest.fixture
 def run(tmp_path, server, capsys, monkeypatch):
-    monkeypatch.setattr("cove_core.evaluation.find_spec", lambda _: None)
+    monkeypatch.setattr("cove_core.apps.evaluation.find_spec", lambda _: None)
     (tmp_path / "tasks").mkdir()
     rows = [{**ROW, "question": f"Extract receipt {n}.", "fields": GOOD} for n in "ABC"]
     (tmp_path / "tasks/shop.jsonl").write_text("\n".join(map(json.dumps, rows)))

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cove_core import SubprocessRunner
-from cove_core.evaluation.questions import Gold, Question, Row
-from cove_core.evaluation.scoring import grade
+from cove_core.apps.evaluation.questions import Gold, Question, Row
+from cove_core.apps.evaluation.scoring import grade
 
 EXACT, LENIENT, WRONG = (True, True), (False, True), (False, False)
 

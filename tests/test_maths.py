@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cove_core import verify
-from cove_core.arithmetic import evaluate
+from cove_core.checks.arithmetic import evaluate
 
 JARS = "A shelf holds 14 jars. There are 6 shelves and 9 jars break. How many are left?"
 SCHEMA = {"type": "object", "properties": {"reasoning": {}, "steps": {}, "answer": {}}}

@@ -5,7 +5,7 @@ from memory_models import PROMPT, Rating, calls_needed, fail_many
 from typer.testing import CliRunner
 
 from cove_core import Cove, CoveError, Memory, ScriptedModel, UsageError
-from cove_core.cli.memory import app
+from cove_core.apps.cli.memory import app
 
 
 def command(*arguments):

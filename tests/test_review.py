@@ -7,7 +7,7 @@ import pytest
 from invoices import GOOD, INVOICE, Invoice
 
 from cove_core import Calibration, Cove, Memory, Policy, Report, ScriptedModel, run_batch
-from cove_core.cli import main
+from cove_core.apps.cli import main
 
 WRONG = {**GOOD, "total": 83.0}
 FIX = {"decision": "correct", "corrections": {"total": 99.6}}

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from cove_core import Cove, Finding, Passage, Policy, Reply, ScriptedModel, run_batch, verify
-from cove_core.cli import main
+from cove_core.apps.cli import main
 
 WRONG = {**GOOD, "total": 83.0}
 MARKUP = (

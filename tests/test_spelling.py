@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cove_core.spelling.dates import Day, find_dates, find_times
-from cove_core.spelling.folding import FoldedText, fold
-from cove_core.spelling.numbers import find_numbers
+from cove_core.text.dates import Day, find_dates, find_times
+from cove_core.text.folding import FoldedText, fold
+from cove_core.text.numbers import find_numbers
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from cove_core import Policy, verify
-from cove_core.tasks import detect_task
-from cove_core.verification import build_case
+from cove_core.cases.tasks import detect_task
+from cove_core.engine.verification import build_case
 
 PROBLEM = "A shelf holds 14 jars. There are 6 shelves and 9 jars break. How many are left?"
 SOURCE = "The museum opened in 1962 and moved in 1988. Entry costs 9 euros."

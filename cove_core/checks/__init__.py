@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from cove_core.checks.base import Answer, Check, Features, Result, Rule, Score
+from cove_core.checks.claims import check_prose
 from cove_core.checks.code import check_code
-from cove_core.checks.documents import check_document
+from cove_core.checks.fields import check_document
+from cove_core.checks.images import check_images
 from cove_core.checks.maths import check_maths
-from cove_core.checks.prose import check_prose
-from cove_core.checks.visual import check_images
+from cove_core.checks.protocol import Answer, Check, Features, Result, Rule, Score
 from cove_core.report import Evidence, Finding
 
 TASK_CHECKS: tuple[Check, ...] = (

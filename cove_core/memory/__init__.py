@@ -9,7 +9,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
-from cove_core.case import Case
+from cove_core.cases.case import Case
 from cove_core.errors import UsageError
 from cove_core.memory import exchange
 from cove_core.memory.counts import Counts, Key

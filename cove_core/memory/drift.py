@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from cove_core.checks.base import Answer, Check, Features, Result
+from cove_core.checks.protocol import Answer, Check, Features, Result
 from cove_core.memory import fingerprints, structure
 from cove_core.memory.counts import Key, Page
 from cove_core.memory.shapes import shape_of

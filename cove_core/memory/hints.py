@@ -8,10 +8,10 @@ from zlib import crc32
 
 from cove_core.memory.advice import advice_for
 from cove_core.memory.counts import Key, Page, digest
-from cove_core.memory.fields import known_field
+from cove_core.memory.field_names import known_field
 from cove_core.memory.trial import GRACE_USES, Hint, status_of
-from cove_core.paths import Path, parse_path
 from cove_core.report import Report
+from cove_core.schemas.paths import Path, parse_path
 
 MAX_HINTS = 5
 RUNS, FIRST_TRY, DRAWS = ("runs",), ("first_try",), ("draws",)

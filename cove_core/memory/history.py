@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from cove_core.anomaly import MIN_OBSERVATIONS, SCORE_STEP, Forest, Row
+from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS
+from cove_core.decision.anomaly import MIN_OBSERVATIONS, SCORE_STEP, Forest, Row
 from cove_core.memory.counts import LOCK, Key, Page
 from cove_core.report import Report
-from cove_core.tasks import PRIMARY_METRICS, SECONDARY_METRICS
 
 logger = logging.getLogger("cove_core.memory")
 

@@ -5,19 +5,19 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from cove_core.anomaly import anomaly
-from cove_core.case import Case
-from cove_core.checks.base import Check
+from cove_core.cases.case import Case
+from cove_core.checks.protocol import Check
+from cove_core.decision.anomaly import anomaly
 from cove_core.memory import drift, examples, hints, history, pointers
 from cove_core.memory.counts import LOCK, Changes, Counts, Key, digest
-from cove_core.memory.fields import fields_of
+from cove_core.memory.field_names import fields_of
 from cove_core.memory.hints import Trial
 from cove_core.memory.history import Forests
 from cove_core.memory.signature import Topics, topics_of
 from cove_core.memory.structure import Structure
 from cove_core.memory.trial import GRACE_USES
-from cove_core.paths import MISSING, Path, leaves, value_at
 from cove_core.report import Report
+from cove_core.schemas.paths import MISSING, Path, leaves, value_at
 
 _SHARE_TO_ASK_FOR = 1 / 3  # a rarer key is allowed in an answer, but not asked for
 

@@ -7,13 +7,13 @@ import json
 from collections import Counter
 from collections.abc import Container
 
-from cove_core.case import Case
-from cove_core.checks.documents import likeliest_value
+from cove_core.cases.case import Case
+from cove_core.checks.fields import likeliest_value
 from cove_core.memory.counts import Key, Page
 from cove_core.memory.hints import CORRECTED, Trial
-from cove_core.paths import overlap, parse_path
 from cove_core.report import Report
-from cove_core.spelling.folding import fold
+from cove_core.schemas.paths import overlap, parse_path
+from cove_core.text.folding import fold
 
 _CONFIRMED, _CONTRADICTED = "pointer_confirmed", "pointer_contradicted"
 _FEWEST_CONFIRMED = 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cove_core.memory.counts import digest
-from cove_core.paths import Path
+from cove_core.schemas.paths import Path
 
 ROOT, ITEM = "$", "[]"
 

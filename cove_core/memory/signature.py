@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cove_core.case import Case
+from cove_core.cases.case import Case
 from cove_core.memory.counts import Key, digest
 
 _EDGE = 3_000  # an instruction stands before or after a document, not deep inside it

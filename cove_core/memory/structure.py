@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any
 
 from cove_core.memory.counts import Key, Page
-from cove_core.memory.fields import step_into
+from cove_core.memory.field_names import step_into
 from cove_core.memory.shapes import ITEM, MAX_PLACES, ROOT, Shape, parent_of, type_of, walk
-from cove_core.paths import format_path
 from cove_core.report import Finding, Severity
+from cove_core.schemas.paths import format_path
 
 CONFIRMED, VOUCHED = ("confirmed",), ("vouched",)
 

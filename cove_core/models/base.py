@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cove_core.errors import UsageError
-from cove_core.messages import Message
+from cove_core.models.messages import Message
 from cove_core.report import Purpose
 
 

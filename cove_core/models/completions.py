@@ -4,8 +4,8 @@ from statistics import fmean
 from typing import Any
 
 from cove_core.errors import ProviderError
-from cove_core.messages import text_of
 from cove_core.models.base import Reply, Request
+from cove_core.models.messages import text_of
 
 
 class Transcript:

@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Awaitable, Callable
 
 from cove_core.errors import UsageError
-from cove_core.messages import Message
 from cove_core.models.base import Model, Reply, Request
+from cove_core.models.messages import Message
 
 ModelFunction = Callable[[list[Message]], str | Reply | Awaitable[str | Reply]]
 

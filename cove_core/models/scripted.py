@@ -9,8 +9,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from cove_core.errors import UsageError
-from cove_core.messages import all_text
 from cove_core.models.base import Model, Reply, Request
+from cove_core.models.messages import all_text
 
 
 class ScriptedModel(Model):

@@ -7,10 +7,9 @@ for the provider's cache.
 import json
 import re
 
-from cove_core.case import Case
-from cove_core.images import image_url
+from cove_core.cases.case import Case
 from cove_core.memory import Lessons
-from cove_core.messages import (
+from cove_core.models.messages import (
     Message,
     all_text,
     assistant,
@@ -20,6 +19,7 @@ from cove_core.messages import (
     with_text,
 )
 from cove_core.prevention.instructions import instructions
+from cove_core.text.images import image_url
 
 _SOURCE = "Source:\n"
 # These headings also mark COVE's own words when a prepared prompt comes back to it.

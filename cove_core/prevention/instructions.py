@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from cove_core.case import Case
-from cove_core.messages import Message, text_of
+from cove_core.cases.case import Case
+from cove_core.models.messages import Message, text_of
 from cove_core.prevention.document_types import requested_document
-from cove_core.prevention.fields import describe_keys, describe_type
+from cove_core.prevention.key_list import describe_keys, describe_type
 from cove_core.prevention.questions import for_question
 from cove_core.schemas import Schema, compile_schema
 

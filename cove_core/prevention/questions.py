@@ -6,7 +6,7 @@ is a yes or no, or one name, date or figure to look up. docs/prevention.md has t
 
 import re
 
-from cove_core.case import Case
+from cove_core.cases.case import Case
 
 _LONGEST_QUESTION = 400
 _MOST_WORDS_IN_A_LOOKUP = 14

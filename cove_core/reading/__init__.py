@@ -5,7 +5,6 @@ from typing import Any
 
 import jiter
 
-from cove_core.paths import parse_path, value_at
 from cove_core.policy import Policy
 from cove_core.reading import remarks
 from cove_core.reading.fitting import fit
@@ -14,6 +13,7 @@ from cove_core.reading.result import SNIPPET_CHARS, Reading, Unreadable, cut_off
 from cove_core.reading.structured import read_structured, unfenced
 from cove_core.report import Edit, Finding
 from cove_core.schemas import Schema
+from cove_core.schemas.paths import parse_path, value_at
 
 __all__ = ["Reading", "embedded_data", "preview", "read", "read_data"]
 

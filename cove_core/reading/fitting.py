@@ -6,7 +6,6 @@ from typing import Any
 
 from jiter import LosslessFloat
 
-from cove_core.paths import Path, format_path
 from cove_core.reading import scalars, shapes, wrappers
 from cove_core.reading.lenient import parse_whole
 from cove_core.reading.numbers import Misfit
@@ -24,6 +23,7 @@ from cove_core.reading.result import (
 from cove_core.report import Edit, Finding
 from cove_core.schemas import Node, Schema, faults
 from cove_core.schemas.node import OWN_PARSER
+from cove_core.schemas.paths import Path, format_path
 
 _EXACT_DIGITS = 16  # A float holds any shorter number without loss.
 _SURROGATE = re.compile("[\ud800-\udfff]")

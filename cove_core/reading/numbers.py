@@ -6,8 +6,8 @@ from decimal import Decimal
 from cove_core.reading import units
 from cove_core.reading.result import JSON_NUMBER, to_number
 from cove_core.schemas import Node
-from cove_core.spelling.number_words import SCALES, find_number_words
-from cove_core.spelling.numbers import readings
+from cove_core.text.number_words import SCALES, find_number_words
+from cove_core.text.numbers import readings
 
 PAST_LIMITS = "is past the limits of a number"
 

@@ -9,8 +9,8 @@ from typing import Any
 from cove_core.reading.numbers import PAST_LIMITS, Misfit, read_number
 from cove_core.reading.result import JSON_NUMBER, Bare, Numeral, plain, to_number
 from cove_core.schemas import Node
-from cove_core.spelling.dates import find_dates, find_times
-from cove_core.spelling.folding import composed
+from cove_core.text.dates import find_dates, find_times
+from cove_core.text.folding import composed
 
 NO_FIT: Any = object()
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cove_core.paths import Path
 from cove_core.reading.lenient import parse_whole
 from cove_core.reading.result import Repeated, Unreadable
 from cove_core.schemas import Node
+from cove_core.schemas.paths import Path
 
 _DEEPEST = 5
 _PAYLOAD_KEYS = frozenset(["properties", "arguments", "parameters", "args", "input"])

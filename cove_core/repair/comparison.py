@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from cove_core.case import Case
+from cove_core.cases.case import Case
 from cove_core.markers import CRITICAL_KEYWORD
-from cove_core.paths import Path, leaves
 from cove_core.schemas import Node
-from cove_core.spelling.numbers import find_numbers
+from cove_core.schemas.paths import Path, leaves
+from cove_core.text.numbers import find_numbers
 
 MIN_LIST_OVERLAP = 0.5
 MAX_SIZE_DIFFERENCE = 0.2

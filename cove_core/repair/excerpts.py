@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cove_core.report import Span
-from cove_core.source import SEPARATOR, Source
+from cove_core.text.source import SEPARATOR, Source
 
 _WHOLE_SOURCE = 1200
 _MARGIN = 100

@@ -2,8 +2,8 @@
 
 import re
 
-from cove_core.case import Case
-from cove_core.messages import Message, assistant, begun_reply, sendable, user
+from cove_core.cases.case import Case
+from cove_core.models.messages import Message, assistant, begun_reply, sendable, user
 from cove_core.report import Finding, Report
 
 _MAX_FAULTS = 10

@@ -7,8 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from cove_core.cases.tasks import PRIMARY_METRICS
 from cove_core.report import Report
-from cove_core.tasks import PRIMARY_METRICS
 
 _HEDGE = re.compile(
     r"\b(?:maybe|perhaps|possibly|probably|likely|might|seems?|appears?|unclear|uncertain"

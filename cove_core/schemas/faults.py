@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from cove_core.paths import Path, format_path
 from cove_core.report import Finding
 from cove_core.schemas.node import Node
+from cove_core.schemas.paths import Path, format_path
 
 _TYPE_NAMES = {
     "string": "text",

@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 import jsonschema_rs
 
 from cove_core.errors import UsageError
-from cove_core.paths import Path, format_path, value_at
 from cove_core.report import Finding
 from cove_core.schemas import faults
 from cove_core.schemas.node import Node, follow
+from cove_core.schemas.paths import Path, format_path, value_at
 
 _KEYWORDS_OF_SHAPE = {"type", "properties", "items", "enum", "const", "required", "prefixItems"}
 _KEYWORDS_OF_LOGIC = {"$ref", "anyOf", "oneOf", "allOf", "not", "if", "$schema"}

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from cove_core.paths import Path
-from cove_core.spelling.folding import composed
+from cove_core.schemas.paths import Path
+from cove_core.text.folding import composed
 
 OTHER_NAMES = "x-cove-names"
 """On a Pydantic field: its Python name and aliases."""

@@ -8,10 +8,10 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails, to_json
 
 from cove_core.errors import UsageError
-from cove_core.paths import Path, value_at
 from cove_core.report import Finding
 from cove_core.schemas import faults
 from cove_core.schemas.node import DECIMAL, OTHER_NAMES, OWN_PARSER, Node, json_type
+from cove_core.schemas.paths import Path, value_at
 
 Branch = tuple[Path, str | int]
 """A union's place in an error's `loc`, and the label of one of its branches."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from textwrap import indent
 
-from cove_core.checks.base import Answer, Features, Result, Score
+from cove_core.cases.tasks import CODE_FIELDS
 from cove_core.checks.code.blocks import Block, parse, python_blocks, quietly, try_parse
 from cove_core.checks.code.functions import (
     check_bodies,
@@ -19,10 +19,10 @@ from cove_core.checks.code.functions import (
 )
 from cove_core.checks.code.lint import MAX_FINDINGS, lint, style
 from cove_core.checks.code.request import Request
-from cove_core.checks.runner import Runner
-from cove_core.paths import format_path, leaves
+from cove_core.checks.code.runner import Runner
+from cove_core.checks.protocol import Answer, Features, Result, Score
 from cove_core.report import Finding
-from cove_core.tasks import CODE_FIELDS
+from cove_core.schemas.paths import format_path, leaves
 
 MAX_CODE_CHARS = 100_000
 """Python's compiler is not linear on every input, so longer code is left unchecked."""

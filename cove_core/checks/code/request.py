@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from cove_core.cases.tasks import LANGUAGE
 from cove_core.checks.code.blocks import try_parse
-from cove_core.tasks import LANGUAGE
 
 _MAX_STATED_TESTS = 50
 _TARGET_LANGUAGE = re.compile(rf"\b(?:in|into|to|using) ({LANGUAGE}|go|c|r)(?![\w+#])(?! through)")

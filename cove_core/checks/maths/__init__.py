@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from cove_core.arithmetic import show
-from cove_core.checks.base import Answer, Result, Score
+from cove_core.checks.arithmetic import show
 from cove_core.checks.maths.problem import find_givens
 from cove_core.checks.maths.result import does_not_follow, miscopied_numbers, recompute_request
 from cove_core.checks.maths.signals import signals
 from cove_core.checks.maths.solution import Solution, Step, read_solution, read_steps
 from cove_core.checks.maths.trace import Trace
+from cove_core.checks.protocol import Answer, Result, Score
 from cove_core.report import Evidence, Finding, Status
 
 _MAX_FINDINGS = 20

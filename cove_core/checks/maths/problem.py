@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from cove_core.arithmetic.units import UNITS
-from cove_core.spelling.numbers import find_numbers
+from cove_core.checks.arithmetic.units import UNITS
+from cove_core.text.numbers import find_numbers
 
 _MULTIPLES = {"twice": 2, "doubl": 2, "thrice": 3, "tripl": 3, "quadrupl": 4}
 _PARTS = {"half": 2, "halve": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6}

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from rapidfuzz.distance import OSA
 
-from cove_core.arithmetic import evaluate, find_equations, show
-from cove_core.arithmetic.evaluation import is_whole
+from cove_core.checks.arithmetic import evaluate, find_equations, show
+from cove_core.checks.arithmetic.evaluation import is_whole
 from cove_core.checks.maths.problem import plain
 from cove_core.checks.maths.solution import Final, Solution, announced_result, mentions
 from cove_core.checks.maths.trace import COMMON_KNOWLEDGE, Trace, operation_giving

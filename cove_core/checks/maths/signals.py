@@ -10,12 +10,12 @@ from collections.abc import Callable
 from decimal import Decimal
 from itertools import permutations
 
-from cove_core.arithmetic.evaluation import is_whole
-from cove_core.arithmetic.units import UNITS
-from cove_core.checks.base import Features
+from cove_core.checks.arithmetic.evaluation import is_whole
+from cove_core.checks.arithmetic.units import UNITS
 from cove_core.checks.maths.problem import Given, plain
 from cove_core.checks.maths.solution import Solution, mentions
 from cove_core.checks.maths.trace import Node, Trace
+from cove_core.checks.protocol import Features
 
 _ADDITIVE = frozenset({"plus", "minus"})
 _SENTENCE_END = re.compile(r"[.?!]\s")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from cove_core.arithmetic import Equation, evaluate, find_equations
-from cove_core.arithmetic.units import UNITS
-from cove_core.paths import Path, format_path, leaves
-from cove_core.tasks import RESULT_FIELDS
+from cove_core.cases.tasks import RESULT_FIELDS
+from cove_core.checks.arithmetic import Equation, evaluate, find_equations
+from cove_core.checks.arithmetic.units import UNITS
+from cove_core.schemas.paths import Path, format_path, leaves
 
 _VALUE = (
     r"-?\\[dt]?frac\{\d{1,20}\}\{\d{1,20}\}"

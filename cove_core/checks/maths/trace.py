@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from cove_core.arithmetic.agreement import numbers
-from cove_core.arithmetic.evaluation import OPERATORS
-from cove_core.arithmetic.tokens import Token
+from cove_core.checks.arithmetic.agreement import numbers
+from cove_core.checks.arithmetic.evaluation import OPERATORS
+from cove_core.checks.arithmetic.tokens import Token
 from cove_core.checks.maths.problem import Given, plain
 from cove_core.checks.maths.solution import Solution, Step
 

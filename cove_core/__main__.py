@@ -1,0 +1,3 @@
+from cove_core.apps.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Programs built on the client: the command, batches, the review page and evaluation."""

@@ -1,0 +1,83 @@
+"""Measure what COVE does for your own questions and model."""
+
+import json
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+
+from cove_core.apps.evaluation.arms import DEFAULT_ARMS, Arms, choose_arms
+from cove_core.apps.evaluation.cache import CachedModel, setup_of
+from cove_core.apps.evaluation.experiment import Experiment
+from cove_core.apps.evaluation.questions import read_set
+from cove_core.apps.evaluation.scores import Scores
+from cove_core.apps.evaluation.summary import Summary, summarise
+from cove_core.checks.code.runner import Runner
+from cove_core.client import Cove
+from cove_core.errors import UsageError
+from cove_core.models.base import Model
+from cove_core.models.function import ModelFunction
+
+__all__ = ["evaluate"]
+
+File = str | PathLike[str]
+
+
+def evaluate(
+    sets: File | Iterable[File],
+    output: File,
+    model: Model | ModelFunction | str,
+    *,
+    arms: Arms = DEFAULT_ARMS,
+    rows: int | None = None,
+    warm_up: int | None = None,
+    runner: Runner | None = None,
+    on_row: Callable[[int, int], object] | None = None,
+) -> Summary:
+    """Compare ways of answering on questions with gold answers. Call it again to resume.
+
+    Args:
+        sets: JSON Lines files, in the form that `docs/evaluation.md` gives.
+        output: The folder for the summary, the plots, each row's scores and the cached replies.
+        model: Whatever `Cove` takes.
+        arms: Names, or dicts from a name of your own to a `Policy`. The first is the baseline.
+        rows: Score only this many, from the start of each set.
+        warm_up: How many rows, from the end of each set, warm the memory and are not scored.
+            Left out: 10, or none in a set of under 50.
+        runner: Runs the model's code. A set with tests needs one.
+        on_row: Called with how many answers have been scored, and how many there will be.
+
+    Returns:
+        What `summary.json` holds: by set and then by arm, each figure with its interval.
+    """
+    paths = [Path(sets)] if isinstance(sets, str | PathLike) else list(map(Path, sets))
+    if not paths or len({path.stem for path in paths}) < len(paths):
+        raise UsageError("Pass at least one set, each with a file name of its own.")
+    experiments = [Experiment.of(p.stem, read_set(p), rows, warm_up, runner) for p in paths]
+    chosen, folder, live = choose_arms(arms), Path(output), Cove(model).model
+    cached = CachedModel(live, folder / "replies", setup_of(live))
+
+    scores: Scores = {e.name: {arm.name: [] for arm in chosen} for e in experiments}
+    done, total = 0, len(chosen) * sum(len(experiment.scored) for experiment in experiments)
+    for experiment in experiments:
+        for arm in chosen:
+            for score in experiment.run(arm, cached, folder / "scores"):
+                scores[experiment.name][arm.name].append(score)
+                done += 1
+                if on_row:
+                    on_row(done, total)
+    return write_results(scores, folder)
+
+
+def write_results(scores: Scores, folder: Path) -> Summary:
+    summary = summarise(scores)
+    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+    if can_plot():
+        from cove_core.apps.evaluation.plots import draw_plots
+
+        draw_plots(scores, summary, folder)
+    return summary
+
+
+def can_plot() -> bool:
+    return find_spec("matplotlib") is not None

@@ -1,0 +1,68 @@
+"""Feed a person's decisions to the memory, each only once."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from cove_core.apps.review.decisions import Decision
+from cove_core.errors import UsageError
+from cove_core.memory import Memory, exchange
+from cove_core.memory.counts import Key, digest
+from cove_core.memory.field_names import fields_of
+from cove_core.memory.signature import topics_of
+from cove_core.schemas import Schema
+
+Outcome = Literal["learnt", "known", "no model"]
+
+_RECEIPTS = "reviews"
+# A key's batch and one digit of its row: a topic stays small, and old batches are evicted first.
+_TOPIC_CHARS = len("cove-01234567-0")
+
+
+def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) -> Counter[Outcome]:
+    """The memory keeps a digest of each decision, as a receipt, among its own counts."""
+    if schema:
+        fields: dict[Key, int] = {(name,): 1 for name in fields_of(schema)}
+        memory.import_json(exchange.dumps({("fields", schema.digest): fields}))
+    stored = exchange.loads(memory.export_json())
+    if unnamed := next((d for d in decisions if _cannot_name_fields(d, stored)), None):
+        raise UsageError(
+            f"This memory does not know the schema of row {unnamed.result.id}. "
+            "Pass the batch's --memory, or its --schema."
+        )
+    outcomes: Counter[Outcome] = Counter()
+    receipts: dict[Key, dict[Key, int]] = {}
+    try:
+        for decision in decisions:
+            report, (topic, receipt) = decision.result.report, _receipt(decision)
+            if not report.signature:
+                outcomes["no model"] += 1
+            elif receipt in stored.get(topic, {}):
+                outcomes["known"] += 1
+            else:
+                memory._feedback(report, decision.kind == "accept", decision.corrected())
+                receipts.setdefault(topic, {})[receipt] = 1
+                outcomes["learnt"] += 1
+    finally:
+        memory.import_json(exchange.dumps(dict(receipts)))
+    return outcomes
+
+
+def count_decisions(memory: Memory) -> int:
+    stored = exchange.loads(memory.export_json())
+    return sum(len(page) for topic, page in stored.items() if topic[0] == _RECEIPTS)
+
+
+def _receipt(decision: Decision) -> tuple[Key, Key]:
+    """The memory learns which fields were wrong, so a value that is corrected again is no news."""
+    result = decision.result
+    lesson = json.dumps([result.key, result.answer, decision.kind, sorted(decision.corrections)])
+    return (_RECEIPTS, digest(result.key[:_TOPIC_CHARS])), (digest(lesson),)
+
+
+def _cannot_name_fields(decision: Decision, stored: dict[Key, dict[Key, int]]) -> bool:
+    """A hint names only a schema's own fields, which a memory learns from a run."""
+    signature = decision.result.report.signature
+    needs_names = bool(decision.corrections) and "schema" in signature
+    return needs_names and topics_of(signature).shapes not in stored

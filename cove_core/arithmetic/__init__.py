@@ -1,9 +1,0 @@
-"""Written arithmetic: finding the equations that a text states, and recomputing them.
-
-Nothing here executes text. Time is linear in its length, and every value has a bounded size.
-"""
-
-from cove_core.arithmetic.equations import Equation, find_equations
-from cove_core.arithmetic.evaluation import evaluate, show
-
-__all__ = ["Equation", "evaluate", "find_equations", "show"]

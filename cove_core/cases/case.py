@@ -1,0 +1,42 @@
+"""Everything that an answer is judged against, gathered once for all attempts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from cove_core.schemas import Node, compile_schema
+
+if TYPE_CHECKING:
+    from cove_core.checks.protocol import Check, Rule
+    from cove_core.policy import Policy
+    from cove_core.report import Task
+    from cove_core.schemas import Schema
+    from cove_core.text.images import Image
+    from cove_core.text.source import Source
+
+
+@dataclass(slots=True, kw_only=True)
+class Case:
+    policy: Policy
+    schema: Schema | None
+    expected: Schema | None = None
+    """With no schema, the keys that COVE asked for by itself. They guide, but never reject."""
+    source: Source
+    source_is_prompt: bool = False
+    """No context was given, so the source is the caller's prompt, which may hold no facts."""
+    question: str = ""
+    system: str = ""
+    """The text of the prompt's system messages."""
+    task: Task | None = None
+    """None until the request or the reply shows it."""
+    images: Sequence[Image] = ()
+    tests: Sequence[str] = ()
+    rules: Sequence[Rule] = ()
+    checks: Sequence[Check] = ()
+
+    @property
+    def root(self) -> Node:
+        """The schema's root, or one that allows anything."""
+        return (self.schema or self.expected or compile_schema({})).root

@@ -1,0 +1,151 @@
+"""Check an answer in prose against its source, claim by claim."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from math import log, log1p
+from statistics import fmean
+
+from cove_core.cases.case import Case
+from cove_core.checks.claims.claims import Claim, split_claims
+from cove_core.checks.claims.index import Index
+from cove_core.checks.claims.prompts import question_in
+from cove_core.checks.claims.relevance import kind_lacked, likelier_sentence
+from cove_core.checks.claims.support import Support, Weigher
+from cove_core.checks.claims.words import DISCOURSE, GENERAL, stems
+from cove_core.checks.protocol import Answer, Features, Result, Score
+from cove_core.decision import claim_risk
+from cove_core.report import Evidence, Finding, Span, Task
+from cove_core.text.source import Source
+
+_RISKY = 0.4
+_MOST_BRIEF_CLAIMS, _MOST_BRIEF_TERMS = 3, 20
+_LONGEST_QUESTION = 1000
+_MAIN_TERMS = 10
+_NEXT_QUESTION = re.compile(r"\?|\band (?=wh|how)")
+_ENTITY_CODES = ("unsupported_name", "unsupported_number", "unsupported_date")
+
+
+def check_prose(answer: Answer) -> Iterator[Result]:
+    if not isinstance(answer.data, str) or answer.task not in ("qa", "summary", "document"):
+        return
+    case = answer.case
+    supports = weigh_claims(answer.data, case)
+    checked = [support for support in supports if support.signals]
+    risks = [claim_risk(case.policy.calibration, support.signals) for support in checked]
+    for support, risk in zip(checked, risks, strict=True):
+        if risk >= _RISKY and support.new_words and not support.faults:
+            support.faults.append(support.unsupported_words())
+    for support in supports:
+        yield from _results(support, case.source)
+    if len(checked) == 1 and not checked[0].faults and not checked[0].steps:
+        yield from _off_topic(checked[0].claim, case)
+    if checked:
+        yield from _scores(checked, answer)
+        yield _features(risks, _is_brief([support.claim for support in supports]), answer.task)
+
+
+def weigh_claims(text: str, case: Case) -> list[Support]:
+    """What the source says about each claim. Empty if there is nothing to check against."""
+    question = _question(case)
+    if not case.source or question is None:
+        return []
+    claims = split_claims(text)
+    brief = _is_brief(claims)
+    weigher = Weigher(case.source, question, text, brief=brief)
+    supports = [weigher.weigh(claim) for claim in claims]
+    _add_surroundings([support.signals for support in supports if support.signals])
+    return supports
+
+
+def _question(case: Case) -> str | None:
+    question = question_in(case.source.text) if case.source_is_prompt else case.question
+    return question and question[-_LONGEST_QUESTION:]
+
+
+def _off_topic(claim: Claim, case: Case) -> Iterator[Finding]:
+    index, question = case.source.index(Index), _question(case) or ""
+    if kind := kind_lacked(claim, question):
+        message = f"The question asks for {kind}, and the answer does not look like one."
+        yield Finding("off_topic", "", message, "warning", claim.position, claim.text)
+    elif (at := likelier_sentence(claim, question, index)) is not None:
+        message = "The answer comes from a sentence that has little to do with the question."
+        likelier = index.sentence(at).strip()
+        yield Finding("off_topic", "", message, "warning", claim.position, claim.text, likelier)
+
+
+def _is_brief(claims: list[Claim]) -> bool:
+    terms = sum(len(claim.stems) for claim in claims)
+    return len(claims) <= _MOST_BRIEF_CLAIMS and terms <= _MOST_BRIEF_TERMS
+
+
+def _add_surroundings(claims: list[dict[str, float]]) -> None:
+    """A model that leaves its source tends to stay away for several claims."""
+    shares = [0.0, *(signals["new_share"] for signals in claims), 0.0]
+    for at, signals in enumerate(claims, 1):
+        signals["neighbours_new_share"] = max(shares[at - 1], shares[at + 1])
+
+
+def _results(support: Support, source: Source) -> Iterator[Result]:
+    claim, span = support.claim, _closest_span(support, source)
+    evidence = Evidence("", claim.text, "unchecked", position=claim.position)
+    if support.faults:
+        evidence.status, evidence.nearest = "unsupported", span
+        code, _, suggestion = support.faults[0]
+        message = " ".join(list(dict.fromkeys(fault.message for fault in support.faults))[:3])
+        yield Finding(code, "", message, "error", claim.position, claim.text, suggestion)
+    elif support.steps:
+        evidence.status, evidence.span, evidence.note = "derived", span, "; ".join(support.steps)
+    elif support.signals and span:
+        evidence.status, evidence.span = "quoted", span
+    elif support.entities:
+        evidence.status, evidence.note = "derived", "It rewords or rounds what the source gives."
+    yield evidence
+
+
+def _closest_span(support: Support, source: Source) -> Span | None:
+    if support.closest is None:
+        return None
+    start, end = source.index(Index).bounds[support.closest]
+    text = source.text[start:end]
+    return source.span(end - len(text.lstrip()), start + len(text.rstrip()))
+
+
+def _scores(checked: list[Support], answer: Answer) -> Iterator[Score]:
+    yield Score("factual_accuracy", fmean(not support.faults for support in checked))
+    if entities := sum(support.entities for support in checked):
+        missing = sum(f.code in _ENTITY_CODES for support in checked for f in support.faults)
+        yield Score("entity_match", max(0.0, 1 - missing / entities))
+    if covered := _coverage(checked, answer):
+        yield Score("completeness", fmean(covered))
+
+
+def _coverage(checked: list[Support], answer: Answer) -> list[bool]:
+    """Whether the answer takes up each of the source's main terms, or each part of the question."""
+    index = answer.case.source.index(Index)
+    used = {term for support in checked for term in support.claim.stems}
+    if answer.task == "summary":
+        counts = Counter(chain.from_iterable(index.terms))
+        common = sorted(counts, key=counts.__getitem__, reverse=True)[:100]
+        main = [term for term in common if term not in GENERAL and term not in DISCOURSE]
+        return [term in used for term in main[:_MAIN_TERMS]]
+    # A short answer takes up a question through the sentences that it draws on.
+    used.update(*(index.terms[s.closest] for s in checked if s.closest is not None))
+    parts = list(
+        filter(None, map(stems, _NEXT_QUESTION.split(answer.question[-_LONGEST_QUESTION:])))
+    )
+    return [len(parts) == 1 or not used.isdisjoint(part) for part in parts]
+
+
+def _features(risks: list[float], brief: bool, task: Task) -> Features:
+    risks = [min(max(risk, 1e-6), 0.999) for risk in risks]
+    return Features(
+        {
+            "prose.worst_claim": log(max(risks) / (1 - max(risks))),
+            "prose.all_claims": log(-sum(log1p(-risk) for risk in risks)),
+            "prose.claims": log(len(risks)),
+            "prose.brief": float(brief),
+            "prose.long_qa": float(task == "qa" and not brief),
+        }
+    )

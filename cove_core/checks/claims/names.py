@@ -1,0 +1,172 @@
+"""Check the names in a claim against the source."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+from cove_core.checks.claims import lexicon
+from cove_core.checks.claims.claims import Claim
+from cove_core.checks.claims.figures import NUMBER_STEMS
+from cove_core.checks.claims.index import Index
+from cove_core.checks.claims.schedule import days_in
+from cove_core.checks.claims.words import DISCOURSE, GENERAL, WORD, plain, root, stem, stems
+from cove_core.text.dates import MONTHS, Day
+
+_CAPITAL, _REST = "[A-ZÀ-ÖØ-ÞŠŽČŁΑ-ΩА-Я]", r"[\w'’]{0,40}"
+_JOINT = r"[ -]|(?<=\b\w)\. ?| (?:of|de|van|von) "
+NAME = re.compile(rf"{_CAPITAL}(?<![\w'’].){_REST}(?:(?:{_JOINT}){_CAPITAL}{_REST}){{0,7}}")
+_OPENS = re.compile(r"(?:^|[:\"“*|(—–]|\s-|[.!?]\s)[^\w,]*\Z")
+_LABEL = re.compile(r"[^:.,]{1,60}:(?!\d)|\*\*[^*]{1,60}\*\*:")
+_PEOPLE_ENDING = re.compile(r"(?<=...)(?:[ie]?ans?|ese|ish|ia|ic|[aeiouy])$")
+_DAY_RANGE = re.compile(r"days? ?(?:to|through|[-–]) ?\w+day")
+_REGION_CODE = re.compile(r'(?:, |")([A-Z]{2})\b')
+_WEEKDAYS = tuple(map(root, lexicon.WEEKDAYS))
+_NO_NAMES = DISCOURSE | GENERAL | NUMBER_STEMS | {"", *map(stem, lexicon.CAPITALISED_WORDS)}
+
+
+class Name(NamedTuple):
+    text: str
+    known: int
+    unknown: int
+    """How many of its words the source has, and lacks."""
+    is_blatant: bool
+    """False for a fuller form, a lone acronym or an adjective such as "Italian"."""
+
+
+class Names:
+    def __init__(self, index: Index, question: str) -> None:
+        self._index = index
+        self._asked = set(map(root, WORD.findall(question)))
+        self._defined: set[str] = set()
+
+    def in_claim(self, claim: Claim, *, first_word: bool) -> Iterator[Name]:
+        """`first_word` lets the capital at the claim's start mark a name."""
+        text = claim.asserted
+        label = _LABEL.match(text)
+        for run in NAME.finditer(text, label.end() if label else 0):
+            words = WORD.findall(run[0])
+            opens = not run.start() or _OPENS.search(text, max(run.start() - 6, 0), run.start())
+            if opens and not words[0].isupper() and not (first_word or self._opens_name(words)):
+                words = words[1:]
+            # Where a name is asked for, everyday words can make one: "Great Value".
+            is_everyday_name = (
+                first_word and len(words) > 1 and GENERAL.issuperset(map(stem, words))
+            )
+            if words := [w for w in words if is_everyday_name or stem(w) not in _NO_NAMES]:
+                unknown = [word for word in words if not self._is_known(word)]
+                if unknown and (self._is_shortened(run[0]) or self._is_defined(run[0], text)):
+                    unknown = []
+                if unknown and _DAY_RANGE.search(text) and self._weekdays:
+                    unknown = [word for word in unknown if root(word) not in _WEEKDAYS]
+                known = len(words) - len(unknown)
+                is_blatant = bool(unknown) and self._is_blatant(words, unknown)
+                yield Name(run[0], known, len(unknown), is_blatant)
+
+    def _is_blatant(self, words: list[str], unknown: list[str]) -> bool:
+        if len(unknown) == len(words):
+            return not all(w[:-1].isupper() or w.endswith(("an", "ese", "ish")) for w in unknown)
+        # The source has such a name with another word in that place.
+        return len(unknown) == 1 and tuple("" if w in unknown else w for w in words) in self._frames
+
+    def _opens_name(self, words: list[str]) -> bool:
+        """Whether a sentence's first word belongs to a name, as the source's names suggest."""
+        if len(words) < 2 or words[0].endswith("ing"):
+            return False
+        if stem(words[0]) in _NO_NAMES:
+            return False
+        if all(map(self._index.spells, words[:2])):
+            return True
+        return ("", words[1]) in self._frames or (words[0], "") in self._frames
+
+    def _is_known(self, word: str) -> bool:
+        if self._index.spells(word) or root(word) in self._asked:
+            return True
+        name = plain(word)
+        if name in MONTHS and MONTHS[name] in self._months:
+            return True
+        is_inflected = stem(word) in self._index.postings and root(word) in self._roots
+        if is_inflected or _place(name) in self._places:
+            return True
+        if root(word) in _WEEKDAYS:
+            return _WEEKDAYS.index(root(word)) in self._weekdays
+        if word.removesuffix("s").isupper():
+            return any(word.removesuffix("s") in initials for initials in self._initials)
+        # "California" for "CA".
+        return any(name[0] + letter in self._region_codes for letter in name[1:])
+
+    def _is_defined(self, run: str, text: str) -> bool:
+        """Whether the answer spells an acronym out, here or earlier: "cost of sales (COS)"."""
+        if run.isupper() and len(run) > 1 and "(" in text:
+            initials = "".join(word[0] for word in WORD.findall(text)).upper()
+            if run in initials:
+                self._defined.add(run)
+        return run in self._defined
+
+    def _is_shortened(self, run: str) -> bool:
+        """Whether the source has it as an acronym, or as one word."""
+        initials = _initials(run)
+        if len(initials) < 2:
+            return False
+        joined = root("".join(WORD.findall(run)))
+        is_acronym = not self._index.spellings.isdisjoint((initials, f"{initials}s"))
+        return is_acronym or initials in self._initials or joined in self._roots
+
+    @cached_property
+    def _roots(self) -> set[str]:
+        return set(map(root, self._index.spellings))
+
+    @cached_property
+    def _places(self) -> set[str]:
+        return {_place(plain(word)) for word in self._index.spellings if word[0].isupper()}
+
+    @cached_property
+    def _runs(self) -> set[str]:
+        return set(NAME.findall(self._index.text))
+
+    @cached_property
+    def _initials(self) -> set[str]:
+        """Those of its acronyms with dots, and of its names. Only so many are searched."""
+        return set(sorted({_initials(run) for run in self._runs})[:2000])
+
+    @cached_property
+    def _frames(self) -> set[tuple[str, ...]]:
+        """Each name of several words, with each word in turn left blank."""
+        names = ([w for w in WORD.findall(run) if stem(w) not in _NO_NAMES] for run in self._runs)
+        return {(*name[:at], "", *name[at + 1 :]) for name in names for at in range(len(name))}
+
+    @cached_property
+    def _region_codes(self) -> set[str]:
+        return {code.lower() for code in _REGION_CODE.findall(self._index.text)}
+
+    @cached_property
+    def _months(self) -> set[int]:
+        return {key.month for key in self._index.figures_by_key if isinstance(key, Day)}
+
+    @cached_property
+    def _weekdays(self) -> set[int]:
+        """Those that its ranges and its dates take in. A list of days implies the rest too."""
+        if len(self._roots.intersection(_WEEKDAYS)) > 2:
+            return set(range(7))
+        days = days_in(self._index.text)
+        for key in self._index.figures_by_key:
+            if isinstance(key, Day) and key.year and key.day:
+                with suppress(ValueError):
+                    days.add(date(key.year, key.month, key.day).weekday())
+        return days
+
+
+def is_name(run: str) -> bool:
+    """Whether capitalised words are more than everyday words and titles."""
+    return not _NO_NAMES.issuperset(stems(run))
+
+
+def _initials(run: str) -> str:
+    return "".join(word[0] for word in WORD.findall(run) if word[0].isupper())
+
+
+def _place(name: str) -> str:
+    """What a place shares with its people: "Italy" and "Italian"."""
+    return _PEOPLE_ENDING.sub("", name)

@@ -1,0 +1,58 @@
+"""How far a claim's words stray from the source. These are the inputs of its fitted risk."""
+
+import re
+from math import log1p
+
+from cove_core.checks.claims.claims import Claim
+from cove_core.checks.claims.index import Index
+from cove_core.checks.claims.words import GENERAL, stem
+
+_SUMS_UP = re.compile(
+    r"\W*(?:therefore|overall|so|in summary|in conclusion|in short|thus|ultimately|hence)\b",
+    re.I,
+)
+_LONGEST_CONCRETE_WORD = 6
+_SMOOTHING = 3  # one new word in two says less than five in ten
+
+NO_WORDS = {
+    "length": 0.0,
+    "new_share": 0.0,
+    "new_short_words": 0.0,
+    "new_general_words": 0.0,
+    "asked_share": 0.0,
+    "outside_closest": 0.0,
+    "outside_cited": 0.0,
+}
+
+
+def novelty(claim: Claim, words: set[str], new_words: list[str]) -> dict[str, float]:
+    """The words that the source lacks."""
+    new = {stem(word): word for word in new_words}
+    telling = [word for term, word in new.items() if term not in GENERAL]
+    share = len(telling) / (len(words) + _SMOOTHING)
+    # A lead-in or a closing sentence is in the model's own words even if it is faithful.
+    is_frame = claim.text.rstrip("*").endswith(":") or _SUMS_UP.match(claim.text)
+    return {
+        "length": log1p(len(words)),
+        "new_share": share / 2 if is_frame else share,
+        # Long words tend to be abstractions that sum a source up; short ones name things.
+        "new_short_words": log1p(sum(len(word) <= _LONGEST_CONCRETE_WORD for word in telling)),
+        "new_general_words": log1p(len(new) - len(telling)),
+    }
+
+
+def scatter(
+    claim: Claim, words: set[str], closest: int | None, asked: set[str], index: Index
+) -> dict[str, float]:
+    """The words that stand neither around the closest sentence nor in the cited passages."""
+    size = len(words) + _SMOOTHING
+    around = [] if closest is None else index.terms[max(closest - 1, 0) : closest + 2]
+    cited = [terms for n in set(claim.cited) if (terms := index.terms_by_passage.get(n))]
+    elsewhere = [
+        w for w in words if cited and w in index.postings and all(w not in c for c in cited)
+    ]
+    return {
+        "asked_share": len(words & asked) / size,
+        "outside_closest": len(words.difference(asked, *around)) / size,
+        "outside_cited": len(elsewhere) / size,
+    }

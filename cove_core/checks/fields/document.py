@@ -1,0 +1,187 @@
+"""The source, with the lazy indexes that find a value in it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from cove_core.report import Span
+from cove_core.text.dates import Date, find_dates
+from cove_core.text.folding import ComposedText, FoldedText, Place, fold, splits_word
+from cove_core.text.fractions import find_fractions
+from cove_core.text.numbers import Number, find_numbers
+from cove_core.text.scans import Scan
+from cove_core.text.source import Source
+
+MAX_PLACES = 24
+"""How many occurrences of a value are weighed."""
+_LINE_REACH = 240  # a longer line is prose or minified data, and only this much of it is near
+_SCAN_BUDGET = 50_000_000  # characters; past this, one pass for all values is cheaper
+_SCANS_PER_PASS = 100  # that pass is in Python, and costs at least this many scans
+_RESPELLING_BUDGET = 2_000_000_000  # after that pass, for other spellings of what it did not find
+_FUZZY_BUDGET = 20_000_000
+
+T = TypeVar("T")
+
+
+class Document:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._composed = ComposedText(source.text)
+        self.text = self._composed.text
+        self.lower = self.text.replace("İ", "I").lower()  # the one letter that would grow
+        self._unbroken = self.lower.replace("\n", " ")
+        self.folded = FoldedText(self.text)
+        self.noisy = isinstance(source, Scan)
+        """The text came from OCR, so a slight difference may be the source's fault."""
+        self.is_indexed = False
+        """So many values are looked for that none may scan the text by itself."""
+        self._places: dict[str, list[Place]] = {}
+        self._respelling_budget = _RESPELLING_BUDGET
+        self._fuzzy_budget = _FUZZY_BUDGET + 3 * len(self.text)
+        self._indexes: dict[object, Any] = {}
+
+    def index(self, build: Callable[["Document"], T]) -> T:
+        """What `build` makes of this document, built on first use."""
+        if build not in self._indexes:
+            self._indexes[build] = build(self)
+        built: T = self._indexes[build]
+        return built
+
+    def span(self, place: Place) -> Span:
+        return self._source.span(*self._composed.original(place))
+
+    def expect(self, count: int, texts: Iterable[str]) -> None:
+        """Say what will be looked for, so that thousands of values cost one pass."""
+        if count > _SCANS_PER_PASS and count * len(self.text) > _SCAN_BUDGET:
+            self.is_indexed = True
+            self.folded.index({fold(text) for text in texts})
+
+    def find(self, text: str) -> list[Place]:
+        """The first places that have the text as whole words, in any case or punctuation."""
+        needle = fold(text)
+        if needle not in self._places:
+            if self.is_indexed and not self.folded.has_indexed(needle):
+                self._respelling_budget -= len(self.text)
+                if self._respelling_budget < 0:
+                    return []
+            places = self._only_place(text, needle) or self.folded.find(needle)
+            self._places[needle] = list(islice(filter(self._is_whole, places), MAX_PLACES))
+        return self._places[needle]
+
+    def find_within(self, text: str, place: Place) -> Place | None:
+        places = ((place[0] + a, place[0] + b) for a, b in FoldedText(self[place]).find(fold(text)))
+        return next(filter(self._is_whole, places), None)
+
+    def _only_place(self, text: str, needle: str) -> list[Place]:
+        """Most values stand in the source once and as they are, so no offsets need mapping."""
+        is_bare = text.isascii() and text[:1].isalnum() and text[-1:].isalnum()
+        if self.is_indexed or not is_bare or self.folded.text.count(needle) != 1:
+            return []
+        start = self._unbroken.find(text.lower())
+        return [(start, start + len(text))] if start >= 0 else []
+
+    def _is_whole(self, place: Place) -> bool:
+        return not (splits_word(self.text, place[0]) or splits_word(self.text, place[1]))
+
+    def may_scan_for(self, needle: str) -> bool:
+        """Fuzzy searches share a budget, so that many wrong values stay linear."""
+        self._fuzzy_budget -= len(self.text) * (1 + len(needle) // 64)
+        return self._fuzzy_budget >= 0
+
+    def whole_words(self, place: Place) -> Place:
+        start, end = place
+        while splits_word(self.text, start) and start > place[0] - 40:
+            start -= 1
+        while splits_word(self.text, end) and end < place[1] + 40:
+            end += 1
+        return start, end
+
+    def strip(self, place: Place, marks: str = "") -> Place:
+        """The place without the white space and the given marks at its ends."""
+        marks += " \t\r\n"
+        text = self.text[place[0] : place[1]].lstrip(marks)
+        start = place[1] - len(text)
+        return start, start + len(text.rstrip(marks))
+
+    def line_start(self, position: int) -> int:
+        reach = position - _LINE_REACH if position > _LINE_REACH else 0
+        return self.text.rfind("\n", reach, position) + 1 or reach
+
+    def line_end(self, position: int) -> int:
+        end = self.text.find("\n", position, position + _LINE_REACH)
+        return end if end >= 0 else min(position + _LINE_REACH, len(self.text))
+
+    def lines_after(self, position: int, limit: int) -> Iterator[Place]:
+        """The lines below the one that holds the position."""
+        end = self.line_end(position)
+        for _ in range(limit):
+            if self.text[end : end + 1] != "\n":
+                return
+            start, end = end + 1, self.line_end(end + 1)
+            yield start, end
+
+    def first_lines(self, limit: int) -> Iterator[Place]:
+        yield 0, self.line_end(0)
+        yield from self.lines_after(0, limit)
+
+    def lines_before(self, position: int, limit: int) -> Iterator[Place]:
+        """The lines above the one that holds the position, nearest first."""
+        start = self.line_start(position)
+        for _ in range(limit):
+            if self.text[start - 1 : start] != "\n":
+                return
+            start, end = self.line_start(start - 1), start - 1
+            yield start, end
+
+    def __getitem__(self, place: Place) -> str:
+        return self.text[place[0] : place[1]]
+
+    @cached_property
+    def is_json(self) -> bool:
+        """A prompt may have a request before it."""
+        return bool(re.search(r'^ *[\[{]\s{0,99}["{]', self.text[:1000], re.MULTILINE))
+
+    @cached_property
+    def has_escapes(self) -> bool:
+        """JSON may write "é" as an escape."""
+        return "\\u" in self.text
+
+    @cached_property
+    def numbers(self) -> dict[Decimal, list[Place]]:
+        """The places of each number, with and without its scale word."""
+        places: dict[Decimal, list[Place]] = defaultdict(list)
+        for number in find_numbers(self.text, words=True):
+            for reading in (number, *number.parts):
+                for value in {*reading.values, *reading.unscaled}:
+                    if len(places[value]) < MAX_PLACES:
+                        places[value].append((reading.start, reading.end))
+        for value, place in find_fractions(self.text):
+            if len(places[value]) < MAX_PLACES:
+                places[value].append(place)
+        return dict(places)
+
+    def numbers_in(self, start: int, end: int) -> list[Number]:
+        found = find_numbers(self.text, start, end)
+        return [reading for number in found for reading in (number, *number.parts)]
+
+    def is_in_date(self, place: Place) -> bool:
+        """As the 3 is in "due 3 March 2025"."""
+        start, end = place
+        dates = find_dates(self.text, max(start - 16, 0), end + 16) if self[place].isdigit() else ()
+        return any(date.start <= start < date.end for date in dates)
+
+    @cached_property
+    def dates(self) -> dict[tuple[int, int | None], list[Date]]:
+        """The dates by month and day."""
+        dates = defaultdict(list)
+        seen: dict[str, int] = defaultdict(int)
+        for date in find_dates(self.text):
+            seen[written := self.text[date.start : date.end]] += 1
+            if seen[written] <= MAX_PLACES:
+                for key in {(day.month, day.day) for day in date.values}:
+                    dates[key].append(date)
+        return dict(dates)

@@ -1,0 +1,175 @@
+"""Which of the values that the source lacks had to be in it."""
+
+import re
+from collections import Counter
+
+from cove_core.cases.case import Case
+from cove_core.checks.fields import vocabulary as known
+from cove_core.checks.fields import wording
+from cove_core.checks.fields.amounts import as_numbers
+from cove_core.checks.fields.document import Document
+from cove_core.checks.fields.fields import singular
+from cove_core.checks.fields.outcome import Leaf, derived, unchecked
+from cove_core.checks.fields.request import Intent, holds_a_document, intent_of
+from cove_core.checks.fields.units import stated_in, unit_of
+from cove_core.schemas.paths import Path
+from cove_core.text.folding import fold, words
+from cove_core.text.numbers import find_numbers
+
+_PHRASE_WORDS = 8
+_ABSENCES = ("not_in_source", "near_miss")
+_CAPTIONS = frozenset({"title", "description", "subject"})
+_REFERENCES = frozenset({"source", "target", "from", "to", "parent", "dependency", "depend"})
+_VERSION_OR_HOST = re.compile(r"\d\.\d{1,9}\.\d")
+_WORDS_OF_A_PAGE = 20
+
+
+def excuse_absences(document: Document, leaves: list[Leaf], case: Case) -> bool:
+    """Withdraw the faults of values that need not be quoted. False if there is no document."""
+    faulty = [leaf for leaf in leaves if leaf.outcome.code and not leaf.field.is_marked_quoted]
+    if not faulty:
+        return True
+    is_prompt = case.source_is_prompt and not document.noisy
+    intent = intent_of(document.text if is_prompt else case.question)
+    found = sum(leaf.outcome.place is not None for leaf in leaves)
+    absent = [leaf for leaf in faulty if leaf.outcome.place is None]
+    missing = sum(x.field.role != "derived" and not wording.is_own_wording(x.value) for x in absent)
+    if intent == "invent" or not _is_a_document(document, is_prompt, found, missing):
+        for leaf in faulty:
+            if not _is_wrong_anyway(leaf, intent):
+                leaf.outcome = unchecked("The request does not take it from a source.")
+        return False
+    columns = _quoted_columns(leaves)
+    row_ids = {x.value for x in leaves if x.field.name == "id" and isinstance(x.value, int)}
+    for leaf in faulty:
+        if leaf.outcome.code not in _ABSENCES:
+            continue
+        if leaf.field.words & _REFERENCES and leaf.value in row_ids:
+            leaf.outcome = unchecked("It refers to a row of the answer.")
+        elif place := wording.abbreviation_of(document, leaf):
+            leaf.outcome = derived("It may spell out the source's abbreviation.", place)
+        elif not _is_due(document, leaf, intent, found, _column(leaf) in columns):
+            leaf.outcome = unchecked("It is not in the source, and need not be.")
+    return True
+
+
+def _is_wrong_anyway(leaf: Leaf, intent: Intent) -> bool:
+    """With no document: a type's name, or a miscopied code or link from the request."""
+    if leaf.outcome.code == "placeholder":
+        return fold(leaf.value) == "string"
+    is_exact = leaf.field.kind in ("identifier", "phone", "link") and leaf.field.role != "derived"
+    is_miscopied = leaf.outcome.code == "not_in_source" and leaf.outcome.better is not None
+    is_long = len(str(leaf.value)) > 5  # a short one may be alike by chance
+    return is_exact and is_miscopied and is_long and intent in ("extract", "unknown")
+
+
+def _column(leaf: Leaf) -> Path:
+    return tuple(step for step in leaf.path if isinstance(step, str))
+
+
+def _quoted_columns(leaves: list[Leaf]) -> set[Path]:
+    """The lists with an item from the source, and the columns that come mostly from it."""
+    leads: Counter[Path] = Counter()
+    for leaf in leaves:
+        if leaf.field.in_list and leaf.outcome.place:
+            leads[_column(leaf)] += 1
+        elif leaf.field.in_list and leaf.siblings:
+            leads[_column(leaf)] -= 2
+    return set(+leads)
+
+
+def _is_a_document(document: Document, is_prompt: bool, found: int, missing: int) -> bool:
+    if is_prompt:
+        return holds_a_document(document.text, found, missing)
+    # A photo with a sign in it has other things to tell than its words.
+    return not document.noisy or found >= missing or len(document.text.split()) >= _WORDS_OF_A_PAGE
+
+
+def _is_due(document: Document, leaf: Leaf, intent: Intent, found: int, among_quoted: bool) -> bool:
+    value, field = leaf.value, leaf.field
+    is_figure = bool(as_numbers(value))
+    is_contradicted = is_figure and leaf.outcome.better is not None
+    if value == field.default or (field.role == "derived" and field.marked):
+        return False
+    if is_figure and not is_contradicted and (unit := unit_of(field.name)):
+        leaf.outcome.better = stated_in(document, unit)
+        return leaf.outcome.better is not None and intent != "compose"
+    if field.role == "derived":
+        is_stated = is_figure and intent != "compose" and _is_stated(document, leaf)
+        return is_contradicted or is_stated or field.kind == "currency"
+    if intent == "compose" and (field.role == "unsure" or not found):
+        return is_contradicted
+    if intent == "unknown" and not found and _may_be_a_judgement(document, leaf):
+        return is_contradicted
+    if isinstance(value, str) and not is_figure and _is_in_other_words(document, leaf):
+        return False
+    if field.role == "quoted":
+        return field.kind not in ("date", "moment") or any(map(str.isdigit, str(value)))
+    is_expected = among_quoted or (intent == "extract" and not wording.is_own_wording(value))
+    return is_figure or _is_phrase_due(document, leaf, is_expected, found)
+
+
+def _is_in_other_words(document: Document, leaf: Leaf) -> bool:
+    value, kind, outcome = leaf.value, leaf.field.kind, leaf.outcome
+    if kind not in ("name", "person", "organisation", "address", "other"):
+        return False
+    if outcome.code == "near_miss" and outcome.better:
+        return wording.is_inflected(value, document[outcome.better])
+    if kind == "name" and value.islower():
+        return wording.is_paraphrase(document, leaf)  # "rye bread" for "a loaf of rye"
+    return wording.is_translated(document, value)
+
+
+def _is_stated(document: Document, leaf: Leaf) -> bool:
+    """Whether the source gives such figures itself, so that none had to be worked out."""
+    terms = leaf.field.name.split()
+    if "year" in (terms[0], terms[-1]):
+        return document.index(_states_its_years)
+    things = [term for term in terms if term not in ("count", "num", "number", "of")]
+    if len(things) != 1 or leaf.field.words & known.STATISTICS:
+        return False
+    thing = singular(things[0])
+    counted, numbered = document.index(_words_beside_figures)
+    if len(terms) == 1 or terms[-1] == "number":
+        return thing in numbered  # "line 58"
+    return counted[thing] == 1  # "412 reviews". Several counts may have been added up.
+
+
+def _words_beside_figures(document: Document) -> tuple[Counter[str], set[str]]:
+    after = re.findall(r"\d ([a-z]{3,20})\b", document.lower)
+    before = re.findall(r"\b([a-z]{3,20}) \d", document.lower)
+    return Counter(map(singular, after)), set(before)
+
+
+def _may_be_a_judgement(document: Document, leaf: Leaf) -> bool:
+    """With no request to go by: a score, or a name that is made of the source's words."""
+    if readings := as_numbers(leaf.value):
+        return leaf.field.role == "unsure" and 0 <= readings[0] <= 100
+    is_plain_name = leaf.field.name == "name" and leaf.outcome.code == "not_in_source"
+    return is_plain_name and wording.is_paraphrase(document, leaf)
+
+
+def _is_phrase_due(document: Document, leaf: Leaf, is_expected: bool, found: int) -> bool:
+    """For a field whose name does not say whether it is quoted."""
+    value, field, terms = leaf.value, leaf.field, words(leaf.value)
+    if len(terms) > _PHRASE_WORDS or fold(value) in known.STOCK_ANSWERS:
+        return False
+    if field.kind == "link" or _VERSION_OR_HOST.search(value):
+        return True
+    if any(document.numbers.keys().isdisjoint(n.values + n.unscaled) for n in find_numbers(value)):
+        return True
+    if leaf.outcome.code == "near_miss" and leaf.outcome.better:
+        if not field.in_list and wording.is_shortened(document, value, leaf.outcome.better):
+            return False
+        return not document[leaf.outcome.better].islower()  # a name, not a word in another form
+    if field.words <= _CAPTIONS and not field.in_list:
+        is_expected = is_expected and (leaf.outcome.better is not None or field.name == "title")
+    elif leaf.outcome.better or (found and len(terms) > 1 and value.istitle()):
+        is_expected = True
+    return is_expected and not wording.is_paraphrase(document, leaf)
+
+
+def _states_its_years(document: Document) -> bool:
+    """Whether it has a year, and nothing that another year could be worked out from."""
+    has_year = re.search(r"(?<!\d)[12]\d{3}(?!\d)", document.lower)
+    return bool(has_year) and not re.search(r"\b(?:years?|aged?)\b", document.lower)

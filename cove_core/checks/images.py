@@ -1,0 +1,206 @@
+"""Check an answer in prose against the words and boxes that OCR finds in the images."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+from statistics import fmean
+from typing import NamedTuple
+
+from cove_core.checks.fields import check_as_field
+from cove_core.checks.fields.document import Document
+from cove_core.checks.fields.likeness import most_alike
+from cove_core.checks.protocol import Answer, Features, Result, Score
+from cove_core.report import Evidence, Finding, Span
+from cove_core.text.dates import find_dates
+from cove_core.text.folding import Place, words
+from cove_core.text.numbers import find_numbers
+from cove_core.text.scans import Scan
+
+_NAME = re.compile(
+    r'["“]([^"“”\n]{2,80})["”]|(?<=[a-z,:] )([A-Z][\w&\'-]{1,30}(?: [A-Z][\w&\'-]{0,30}){0,6})'
+)
+_BARE_PHRASE = re.compile(r"(?!(?:yes|no)$)(?=.*?[a-z]{2})[^_]{2,200}", re.IGNORECASE)
+_FIELD = re.compile(r"\b(sub-?total|total|tax|vat|change|date|address|company|vendor|merchant)\b")
+_READS_TEXT = re.compile(
+    r"\b(?:says?|reads?|written|printed|text|title|label|sign|number|name|price|cost|amount|code"
+    r"|receipt|invoice|document)\b"
+)
+_WORKS_OUT = re.compile(
+    r"\b(?:how many|count|differen|sum\b|average|mean|median|ratio|minus|plus|times|more|less"
+    r"|combined|together|per\b|each|estimat|approx|about|around|roughly|chart|graph)"
+)
+_DIRECTION = re.compile(r"\b(?:at|in|on|near) the (top|bottom|upper|lower)?[ -]?(left|right)?\b")
+_MAX_ENTITIES = 200
+_ANSWER_CHARS = 20_000
+_QUESTION_CHARS = 500
+_MAX_OPERANDS = 40
+_NEAR_ENOUGH = 80
+
+
+class Entity(NamedTuple):
+    """A number, a date, a name or a quotation in the answer."""
+
+    position: int
+    text: str
+    place: Place | None
+    is_derived: bool = False
+
+
+def check_images(answer: Answer) -> Iterator[Result]:
+    case = answer.case
+    if not (case.images and isinstance(answer.data, str)) or answer.task in ("math", "code"):
+        return
+    text, question = answer.data, case.question[-_QUESTION_CHARS:].lower()
+    scan = Scan(case.images, case.policy)
+    entities = list(_entities(scan.index(Document), text, question)) if scan else []
+    if not entities:
+        note = (
+            "It names nothing that OCR could find." if scan else "No text was read from the images."
+        )
+        yield Evidence("", text, "unchecked", note=note)
+        return
+    is_only_source = case.source_is_prompt or not case.source
+    must_be_printed = is_only_source and _asks_to_read(question)
+    yield from (_evidence(scan, entity, must_be_printed) for entity in entities)
+    faults = _faults(scan.index(Document), entities, question) if must_be_printed else []
+    placements = list(_placements(scan, text, entities))
+    yield from filter(None, faults + placements)
+    if checked := [e for e in entities if e.place or e.is_derived or must_be_printed]:
+        yield from _scores(question, checked, faults, placements)
+
+
+def _asks_to_read(question: str) -> bool:
+    """A chart's values, a count or a colour need not be printed anywhere."""
+    is_about_text = _READS_TEXT.search(question) or _FIELD.search(question)
+    return bool(is_about_text) and not _WORKS_OUT.search(question)
+
+
+def _evidence(scan: Scan, entity: Entity, must_be_printed: bool) -> Evidence:
+    evidence = Evidence("", entity.text, "unsupported", position=entity.position)
+    if entity.place:
+        evidence.status, evidence.span = "quoted", scan.span(*entity.place)
+    elif entity.is_derived:
+        evidence.status, evidence.note = "derived", "It follows from two printed numbers."
+    elif not must_be_printed:
+        evidence.status, evidence.note = "unchecked", "It need not be printed in the image."
+    return evidence
+
+
+def _entities(document: Document, text: str, question: str) -> Iterator[Entity]:
+    """What the answer states, leaving out what it repeats from the question."""
+    text = text[:_ANSWER_CHARS]
+    for date in find_dates(text):
+        days = [d for day in date.values for d in document.dates.get((day.month, day.day), ())]
+        found = [d for d in days if any(a.agrees_with(b) for a in date.values for b in d.values)]
+        written = text[date.start : date.end]
+        yield Entity(date.start, written, found[0][:2] if found else _find(document, written))
+        text = text[: date.start] + "_" * len(written) + text[date.end :]
+    names = list(_NAME.finditer(text))
+    for name in names[:_MAX_ENTITIES]:
+        written = name[1] or name[2]
+        if written.lower() not in question:
+            yield Entity(name.start(name.lastindex or 0), written, _find(document, written))
+    whole = text.strip(" .\n")
+    if not names and _BARE_PHRASE.fullmatch(whole):
+        if place := _find(document, whole):
+            yield Entity(0, whole, place)
+            return
+        if whole.isupper() or (whole.istitle() and " " in whole):
+            yield Entity(0, whole, None)
+    yield from _numbers(document, text, question)
+
+
+def _numbers(document: Document, text: str, question: str) -> Iterator[Entity]:
+    given = {value for number in find_numbers(question) for value in number.values}
+    for number in list(find_numbers(text))[:_MAX_ENTITIES]:
+        values = number.values + number.unscaled
+        if given.isdisjoint(values):
+            places = [place for value in values for place in document.numbers.get(value, ())]
+            is_derived = not places and _follows(document, values[0], question)
+            written = text[number.start : number.end]
+            yield Entity(number.start, written, places[0] if places else None, is_derived)
+
+
+def _find(document: Document, text: str) -> Place | None:
+    if places := document.find(text):
+        return places[0]
+    if len(text) <= 20 and any(map(str.isdigit, text)):
+        return None  # a code that is nearly there is another code
+    alike = most_alike(document, text)
+    return alike.place if alike and alike.score >= _NEAR_ENOUGH else None
+
+
+def _follows(document: Document, value: Decimal, question: str) -> bool:
+    """Whether it is the sum or the difference of two printed numbers, when one is asked for."""
+    if not _WORKS_OUT.search(question) or value.adjusted() > 30 or (value < 20 and not value % 1):
+        return False  # some pair explains any small whole number
+    operands = [n for n in list(document.numbers)[:_MAX_OPERANDS] if n.adjusted() < 30]
+    return any(n + value in document.numbers or value - n in document.numbers for n in operands)
+
+
+def _faults(document: Document, entities: list[Entity], question: str) -> list[Finding]:
+    """The answer to "What is the total?" is checked like a field named `total`."""
+    asked = set(_FIELD.findall(question))
+    if len(asked) == len(entities) == 1:
+        finding = check_as_field(document, asked.pop().replace("-", ""), entities[0].text)
+        if finding:
+            return [replace(finding, path="", position=entities[0].position)]
+    unread = "is not among the words read from the image."
+    return [
+        Finding(
+            "not_in_image", "", f'"{entity.text}" {unread}', "error", entity.position, entity.text
+        )
+        for entity in entities
+        if not entity.place
+    ]
+
+
+def _placements(scan: Scan, text: str, entities: list[Entity]) -> Iterator[Finding | None]:
+    """For each sentence that says where one word stands: a finding, or None if it is right."""
+    located = [entity for entity in entities if entity.place]
+    for direction in _DIRECTION.finditer(text, 0, _ANSWER_CHARS):
+        start = text.rfind(". ", 0, direction.start()) + 1
+        end = text.find(". ", direction.end())
+        named = [e for e in located if start <= e.position < (end if end >= 0 else len(text))]
+        if any(direction.groups()) and len(named) == 1 and (place := named[0].place):
+            if _stands(scan, scan.span(*place), direction.groups()):
+                yield None
+            else:
+                message = f'"{named[0].text}" does not stand {direction[0].strip()} of the image.'
+                yield Finding(
+                    "wrong_position", "", message, "error", direction.start(), direction[0]
+                )
+
+
+def _stands(scan: Scan, span: Span, sides: tuple[str | None, ...]) -> bool:
+    """Whether some part of the box reaches into each named half of the image."""
+    left, top, right, bottom = span.metadata["box"]
+    width, height = scan.pictures[span.passage].size
+    reaches = {
+        "top": top < height / 2,
+        "upper": top < height / 2,
+        "bottom": bottom > height / 2,
+        "lower": bottom > height / 2,
+        "left": left < width / 2,
+        "right": right > width / 2,
+    }
+    return all(reaches[side] for side in sides if side)
+
+
+def _scores(
+    question: str,
+    entities: list[Entity],
+    findings: list[Finding],
+    placements: list[Finding | None],
+) -> Iterator[Result]:
+    found = [bool(entity.place or entity.is_derived) for entity in entities]
+    sizes = [len(words(entity.text)) or 1 for entity in entities]
+    yield Score("entity_recognition", fmean(found))
+    yield Score("visual_text_alignment", fmean(found, sizes))
+    spatial = [finding is None for finding in placements]
+    if _FIELD.search(question) and len(entities) == 1 and entities[0].place:
+        spatial.append(all(finding.code != "wrong_label" for finding in findings))
+    if spatial:
+        yield Score("spatial_accuracy", fmean(spatial))
+    yield Features({"visual.unread_share": 1 - fmean(found)})

@@ -1,3 +1,0 @@
-from cove_core.cli import main
-
-main()

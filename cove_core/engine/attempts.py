@@ -1,0 +1,162 @@
+"""The state of one run: what was asked, what came back, and the best answer so far."""
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from cove_core.cases.case import Case
+from cove_core.engine.budget import Budget
+from cove_core.engine.telemetry import Trace
+from cove_core.engine.verification import judge, read_again, read_reply
+from cove_core.memory import Lessons
+from cove_core.models.base import Model, Reply, Request
+from cove_core.models.messages import Message, begun_reply, image_urls_in, sendable, text_of, user
+from cove_core.prevention import without_echoes
+from cove_core.reading import Reading
+from cove_core.repair.patches import Patch, merge
+from cove_core.report import Edit, Finding, Purpose, Report, with_source
+from cove_core.schemas.paths import overlap
+
+
+@dataclass(slots=True)
+class Ask:
+    """The loop needs a call. The driver sends back the `Reply`, or the provider's error."""
+
+    model: Model
+    request: Request
+
+
+@dataclass(slots=True)
+class Parsed:
+    """A reply has a value, which is about to be checked."""
+
+    value: Any
+    data: Any
+
+
+T = TypeVar("T")
+Steps = Generator[Ask | Parsed, Reply | Exception | None, T]
+
+
+@dataclass(slots=True, kw_only=True)
+class Attempts:
+    case: Case
+    lessons: Lessons
+    messages: list[Message]
+    """The first request."""
+    provider_schema: dict[str, Any] | None
+    model: Model
+    fallback: Model | None
+    budget: Budget
+    trace: Trace
+    first: Report | None = None
+    best: Report | None = None
+    spent: str | None = None
+    """The budget that stopped a call, if one did."""
+
+    def ask(self, request: Request, model: Model | None = None) -> Steps[Reply | None]:
+        """Make a call if the budget allows it."""
+        model = model or self.model
+        admitted = self.budget.admit(request)
+        if isinstance(admitted, str):
+            self.spent = admitted
+            return None
+        started = time.perf_counter()
+        with self.trace.stage(request.purpose):
+            outcome = yield Ask(model, admitted)
+            if admitted.max_tokens != request.max_tokens and _rejects_token_cap(outcome):
+                # The model's own limit is then the lower one, so the budget holds without a cap.
+                outcome = yield Ask(model, replace(admitted, max_tokens=request.max_tokens))
+        if isinstance(outcome, Exception) and not self.budget.out_of_time:
+            if report := self.report():
+                vars(outcome)["cove_report"] = report
+                outcome.add_note("COVE's best attempt before this error is in its `cove_report`.")
+            raise outcome
+        reply = outcome if isinstance(outcome, Reply) else Reply("", "timeout")
+        self.budget.spend(admitted, reply, model.name, time.perf_counter() - started)
+        if reply.finish_reason == "timeout":
+            self.spent = "max_seconds"
+            return None
+        return reply
+
+    def whole_request(self, purpose: Purpose, messages: list[Message] | None = None) -> Request:
+        """A request for a whole answer."""
+        policy = self.case.policy
+        return Request(
+            messages or self.messages,
+            purpose,
+            self.provider_schema,
+            policy.temperature,
+            policy.reply_tokens,
+        )
+
+    def part_request(self, purpose: Purpose, text: str) -> Request:
+        """A request for a part of an answer: one message, with the images that the model saw."""
+        # Only in a conversation does the prompt hold something that its source does not.
+        if self.case.source_is_prompt and any(map(_is_earlier_reply, self.messages[:-1])):
+            messages = [*self.messages, user(sendable(text))]
+        else:
+            messages = [user(sendable(text), image_urls_in(self.messages))]
+        return replace(self.whole_request(purpose, messages), schema=None)
+
+    def read(self, reply: Reply) -> Reading:
+        with self.trace.stage("read"):
+            # With a schema, the reader already leaves out the text around the data.
+            text = reply.text if self.case.schema else without_echoes(reply.text, self.messages)
+            reading = read_reply(text, reply.finish_reason, self.case)
+            if reading.data is None and (begun := begun_reply(self.messages)):
+                reading = read_reply(begun + text, reply.finish_reason, self.case)
+            if text != reply.text:
+                message = "Left out the lines that repeat COVE's own instructions."
+                reading.edits.insert(0, Edit("left_out", "", message, reply.text, text))
+            return reading
+
+    def judge(self, reading: Reading, raw: str) -> Report:
+        with self.trace.stage("check"):
+            return judge(reading, raw, self.case, self.lessons)
+
+    def patched(self, report: Report, patch: Patch, code: str) -> Report:
+        """The report on an answer with some fields replaced."""
+        data, edits = merge(report.data, patch, code)
+        # Merged data no longer shows that the reply gave a field two values.
+        unsettled = [
+            fault
+            for fault in report.faults
+            if fault.code == "ambiguous" and not any(overlap(fault.path, p) for p in patch)
+        ]
+        return self.edited(report, data, edits, unsettled)
+
+    def edited(
+        self, report: Report, data: Any, edits: list[Edit], unsettled: list[Finding] | None = None
+    ) -> Report:
+        reading = read_again(data, self.case)
+        reading.edits = [*report.edits, *edits, *reading.edits]
+        reading.findings += [f for f in unsettled or () if f not in reading.findings]
+        return self.judge(reading, report.raw)
+
+    def offer(self, report: Report) -> None:
+        """Keep an attempt if it is the best so far."""
+        if self.best is None or _rank(report) > _rank(self.best):
+            self.best = report
+
+    def report(self) -> Report | None:
+        """The best attempt, with the account of the whole run."""
+        if self.best is None:
+            return None
+        report = replace(self.best, calls=list(self.budget.calls), signature=self.lessons.signature)
+        return with_source(report, self.case)
+
+
+def _rejects_token_cap(outcome: object) -> bool:
+    return getattr(outcome, "status_code", None) == 400 and "token" in str(outcome)
+
+
+def _is_earlier_reply(message: Message) -> bool:
+    return message["role"] == "assistant" and bool(text_of(message))
+
+
+def _rank(report: Report) -> tuple[bool, bool, bool, int, float]:
+    usable, readable = report.verdict != "fail", report.data is not None
+    named = sum(fault.code != "low_confidence" for fault in report.faults)
+    return report.ok, usable, readable, -named, report.confidence

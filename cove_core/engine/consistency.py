@@ -1,0 +1,117 @@
+"""Consistency: draw a second sample, and let a third call settle what the two dispute (L3)."""
+
+from dataclasses import replace
+
+from cove_core.engine.attempts import Attempts, Steps
+from cove_core.models.base import Request
+from cove_core.models.messages import sendable, user, with_text
+from cove_core.repair.comparison import Comparison
+from cove_core.repair.field_requests import Target, as_json, field_request
+from cove_core.repair.patches import REMOVED, read_patch
+from cove_core.report import Finding, Report
+from cove_core.schemas.paths import MISSING, Path, format_path, overlap, value_at
+
+
+def at_sample_temperature(attempts: Attempts, request: Request, sample: int) -> Request:
+    temperatures = attempts.case.policy.sample_temperatures
+    return replace(request, temperature=temperatures[sample]) if temperatures else request
+
+
+def check_consistency(attempts: Attempts, first: Report) -> Steps[Report]:
+    """The report that stands after a second sample, and if need be a third."""
+    request = at_sample_temperature(attempts, attempts.whole_request("sample"), 1)
+    reply = yield from attempts.ask(request)
+    second = attempts.judge(attempts.read(reply), reply.text) if reply else None
+    if second is None or second.verdict == "fail":
+        note = Finding("not_compared", "", "There was no second sample to compare.", "warning")
+        return replace(first, findings=[*first.findings, note])
+    if second.ok and not first.ok:
+        first, second = second, first
+
+    comparison = Comparison(attempts.case)
+    # Where the checks already reject the other sample, the evidence has settled the dispute.
+    disputes = [
+        path
+        for path in comparison.disputes(first.data, second.data)
+        if not any(not path or overlap(fault.path, path) for fault in second.faults)
+    ]
+    if not disputes:
+        return _with_agreement(first, [], second)
+    if disputes == [()]:
+        return (yield from _settle_whole(attempts, comparison, first, second))
+    return (yield from _settle_fields(attempts, comparison, first, second, disputes))
+
+
+def _settle_fields(
+    attempts: Attempts, comparison: Comparison, first: Report, second: Report, disputes: list[Path]
+) -> Steps[Report]:
+    targets = {
+        path: Target([f"Another reading gave {as_json(value_at(second.data, path))}."])
+        for path in disputes
+    }
+    text = field_request(first, targets, attempts.case, whole_source=True)
+    request = at_sample_temperature(attempts, attempts.part_request("dispute", text), 2)
+    reply = yield from attempts.ask(request)
+    votes = read_patch(reply, first.data, disputes, attempts.case) if reply else {}
+
+    votes = {path: vote for path, vote in votes.items() if vote is not REMOVED}
+    voted = attempts.patched(first, votes, "dispute_settled")  # re-spelt as the samples were
+
+    def backs(sample: Report, path: Path) -> bool:
+        ours, theirs = value_at(voted.data, path), value_at(sample.data, path)
+        return not comparison.disputes(ours, theirs, path)
+
+    unsettled = [path for path in disputes if path not in votes or not backs(first, path)]
+    patch = {
+        path: value
+        for path in unsettled
+        if path in votes and backs(second, path)
+        if (value := value_at(second.data, path, MISSING)) is not MISSING
+    }
+    settled = attempts.patched(first, patch, "dispute_settled") if patch else first
+    if settled.verdict == "fail" or len(settled.faults) > len(first.faults):
+        return _with_agreement(first, unsettled, second)
+    return _with_agreement(settled, [path for path in unsettled if path not in patch], second)
+
+
+def _settle_whole(
+    attempts: Attempts, comparison: Comparison, first: Report, second: Report
+) -> Steps[Report]:
+    note = (
+        f"Two earlier answers disagree.\nOne was:\n{first.raw}\nThe other was:\n{second.raw}\n"
+        "Check again, and give only the right answer."
+    )
+    *history, last = attempts.messages
+    last_turn = (
+        [with_text(last, after=sendable(note))]
+        if last["role"] == "user"
+        else [last, user(sendable(note))]
+    )
+    request = attempts.whole_request("dispute", [*history, *last_turn])
+    if reply := (yield from attempts.ask(at_sample_temperature(attempts, request, 2))):
+        third = attempts.read(reply)
+        for sample in (first, second):
+            if third.value is not None and not comparison.disputes(sample.data, third.data):
+                return _with_agreement(sample, [], second)
+    return _with_agreement(first, [()], second)
+
+
+def _with_agreement(report: Report, unsettled: list[Path], other: Report) -> Report:
+    scores = {**report.scores, "consistency": float(not unsettled)}
+    if not unsettled:
+        return replace(report, scores=scores)
+    findings = [
+        Finding(
+            "inconsistent",
+            format_path(path),
+            f"Another sample gave {as_json(value_at(other.data, path))[:200]}.",
+        )
+        for path in unsettled
+    ]
+    return replace(
+        report,
+        verdict="review",
+        confidence=min(report.confidence, 0.5),  # at most one of two different answers is right
+        findings=[*report.findings, *findings],
+        scores=scores,
+    )

@@ -1,0 +1,55 @@
+"""What a caller's prompt says about the case: its question, its images and maybe its source."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
+from typing import Unpack
+
+from cove_core.cases.case import Case
+from cove_core.cases.tasks import detect_task
+from cove_core.engine.verification import Options, build_case
+from cove_core.errors import UsageError
+from cove_core.models.messages import Message, image_urls_in, text_of
+from cove_core.policy import Policy
+from cove_core.prevention import without_additions
+from cove_core.reading import embedded_data
+from cove_core.text.images import Picture, load_images
+
+
+def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -> Case:
+    texts = [without_additions(text_of(message)) for message in prompt]
+    requests = [text for text, m in zip(texts, prompt, strict=True) if m["role"] == "user"]
+    if not options.get("question") and requests:
+        options["question"] = requests[-1]
+    if not options.get("images"):
+        options["images"] = [_picture(url, policy) for url in image_urls_in(prompt)]
+    source_is_prompt = options.get("context") is None and not options["images"]
+    if source_is_prompt:
+        options["context"] = _own_material(prompt, texts)
+    case = build_case(policy, **options)
+    case.source_is_prompt = source_is_prompt
+    roles = [message["role"] in ("system", "developer") for message in prompt]
+    case.system = "\n\n".join(compress(texts, roles))
+    case.task = case.task or detect_task(case)
+    return case
+
+
+def _picture(url: str, policy: Policy) -> Picture:
+    """An image already in a message is the provider's to judge, and never a local path."""
+    if url.startswith("data:"):
+        with suppress(UsageError):
+            return replace(load_images([url], policy)[0], link=url)
+    return Picture(link=url)
+
+
+def _own_material(prompt: list[Message], texts: list[str]) -> list[str]:
+    """One passage per message. A model's own words and worked examples are no evidence."""
+    material = list(texts)
+    for index, message in enumerate(prompt):
+        if message["role"] == "assistant":
+            material[index] = ""
+            # A turn answered in JSON, and followed by another of its size, is an example.
+            asked = texts[index - 1] if index and prompt[index - 1]["role"] == "user" else ""
+            if 0 < len(asked) < 3 * len(texts[-1]) and embedded_data(texts[index]) is not None:
+                material[index - 1] = ""
+    return material

@@ -1,0 +1,224 @@
+"""Read one reply, check it, and decide its verdict."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, Protocol, TypedDict, Unpack, get_args
+
+from cove_core.cases.case import Case
+from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS, detect_task
+from cove_core.checks import run_checks
+from cove_core.checks.protocol import Answer, Check, Rule
+from cove_core.decision import default_calibration, usual_floor
+from cove_core.decision.anomaly import disagreement
+from cove_core.errors import UsageError
+from cove_core.policy import Policy
+from cove_core.reading import Reading, embedded_data, read, read_data
+from cove_core.report import Finding, Report, Task, with_source
+from cove_core.schemas import compile_schema
+from cove_core.text.images import Image, load_images
+from cove_core.text.source import Context, Source
+
+_DEFAULT_POLICY = Policy()
+_TASKS = get_args(Task)
+
+
+class Options(TypedDict, total=False):
+    """What an answer is checked against. `verify` and the methods of `Cove` all take these."""
+
+    schema: Any
+    context: Context | None
+    question: str | None
+    task: Task | None
+    images: Sequence[Image]
+    tests: Sequence[str]
+    rules: Sequence[Rule]
+    checks: Sequence[Check]
+
+
+class Experience(Protocol):
+    """What the memory adds to checking."""
+
+    @property
+    def checks(self) -> Iterable[Check]: ...
+
+    def anomaly(self, scores: dict[str, float]) -> float: ...
+
+
+def verify(
+    reply: str,
+    schema: Any = None,
+    *,
+    context: Context | None = None,
+    question: str | None = None,
+    task: Task | None = None,
+    finish_reason: str | None = None,
+    images: Sequence[Image] = (),
+    tests: Sequence[str] = (),
+    rules: Sequence[Rule] = (),
+    checks: Sequence[Check] = (),
+    policy: Policy | None = None,
+) -> Report:
+    """Check a reply that you already have. It calls no model and writes nothing.
+
+    Args:
+        reply: The model's text.
+        schema: A Pydantic model, any type that Pydantic takes, or a JSON Schema dict.
+        context: The source: a text, or a list of texts or `Passage`s.
+        question: What the model was asked.
+        task: Left out, it is detected.
+        finish_reason: The provider's, such as "length".
+        images: The images that the model saw.
+        tests: `assert` lines for code. They run only through `Policy.runner`.
+        rules: Functions of the value that return False or a message when it is wrong.
+        checks: Functions of an `Answer` that yield findings, evidence and scores.
+        policy: Switches, thresholds and limits.
+    """
+    if not isinstance(reply, str):
+        raise UsageError(f"reply must be the model's text, not {type(reply).__name__}.")
+    case = build_case(
+        policy or _DEFAULT_POLICY,
+        schema=schema,
+        context=context,
+        question=question,
+        task=task,
+        images=images,
+        tests=tests,
+        rules=rules,
+        checks=checks,
+    )
+    return with_source(judge(read_reply(reply, finish_reason, case), reply, case), case)
+
+
+def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
+    if not Options.__optional_keys__.issuperset(options):
+        unknown = options.keys() - Options.__optional_keys__
+        raise TypeError(f"Unexpected keyword argument {min(unknown)!r}")
+    schema, task = options.get("schema"), options.get("task")
+    if task is not None and task not in _TASKS:
+        raise UsageError(f"task must be one of {_TASKS}, not {task!r}.")
+    source = Source(options.get("context"))
+    if len(source.text) > policy.max_source_chars:
+        raise UsageError(
+            f"The source has {len(source.text):,} characters, past the limit of "
+            f"{policy.max_source_chars:,} (Policy.max_source_chars)."
+        )
+    return Case(
+        policy=policy,
+        schema=None if schema is None else compile_schema(schema),
+        source=source,
+        question=options.get("question") or "",
+        task=task,
+        images=load_images(_several(options.get("images")), policy),
+        tests=_several(options.get("tests")),
+        rules=_several(options.get("rules")),
+        checks=_several(options.get("checks")),
+    )
+
+
+def read_reply(reply: str, finish_reason: str | None, case: Case) -> Reading:
+    """With no schema the value is text, but any data in it is checked field by field."""
+    reading = read(reply, case.schema, finish_reason, case.policy)
+    if case.schema or case.task == "code" or _is_fatal(reading.findings):
+        return reading
+    if (data := embedded_data(reading.value)) is not None:
+        reading.data = data
+    elif case.expected:
+        shaped = read(reply, case.expected, finish_reason, case.policy)
+        if not _is_fatal(shaped.findings):
+            return replace(read_again(shaped.data, case), edits=shaped.edits)
+    return reading
+
+
+def read_again(data: Any, case: Case) -> Reading:
+    """Validate data that a repair has changed."""
+    if case.schema:
+        return read_data(data, case.schema, case.policy.max_depth)
+    return Reading(data, data if isinstance(data, str) else json.dumps(data, ensure_ascii=False))
+
+
+def judge(reading: Reading, raw: str, case: Case, experience: Experience | None = None) -> Report:
+    """Check what was read from a reply, and give it a confidence and a verdict."""
+    report = Report(
+        verdict="fail",
+        value=None,
+        confidence=0.0,
+        findings=list(reading.findings),
+        edits=reading.edits,
+        raw=raw,
+        data=reading.data,
+        task=case.task or detect_task(case, raw[: case.policy.max_reply_chars]),
+    )
+    if _is_fatal(report.findings):
+        return report
+
+    answer = Answer(value=reading.value, data=reading.data, task=report.task, case=case)
+    results = run_checks(answer, experience.checks if experience else ())
+    report.findings += results.findings
+    report.evidence, report.scores = results.evidence, results.scores
+    report.features = results.features
+    if _is_fatal(results.findings):
+        return report
+
+    report.value = reading.value
+    if report.scores and case.policy.anomalies and (metrics := _task_metrics(report)):
+        anomaly = experience.anomaly(metrics) if experience else disagreement(metrics.values())
+        report.features["cmad.anomaly"] = anomaly
+    decide = _decide_as_published if case.policy.decision == "paper" else _decide_on_evidence
+    if not decide(report, case.policy):
+        report.verdict = "review"
+    else:
+        report.verdict = "pass" if _was_checked(report, case) else "unchecked"
+    return report
+
+
+def _task_metrics(report: Report) -> dict[str, float]:
+    names = PRIMARY_METRICS[report.task] + SECONDARY_METRICS[report.task]
+    return {name: report.scores[name] for name in names if name in report.scores}
+
+
+def _decide_on_evidence(report: Report, policy: Policy) -> bool:
+    calibration = policy.calibration or default_calibration()
+    report.confidence = calibration.confidence(report)
+    floor = usual_floor(report) if policy.min_confidence is None else policy.min_confidence
+    if report.faults:
+        return False
+    if report.confidence < floor:
+        report.findings.append(_low_confidence(report.confidence, floor))
+    return report.confidence >= floor
+
+
+def _decide_as_published(report: Report, policy: Policy) -> bool:
+    report.confidence = 1 - report.features.get("cmad.anomaly", 0.0)
+    floor = 0.5 if policy.min_confidence is None else policy.min_confidence
+    primary = [report.scores[m] for m in PRIMARY_METRICS[report.task] if m in report.scores]
+    if primary and fmean(primary) < 0.6:
+        message = f"The mean primary score is {fmean(primary):.2f}, below 0.6."
+        report.findings.append(Finding("low_score", "", message))
+        return False
+    if report.confidence < floor:
+        report.findings.append(_low_confidence(report.confidence, floor))
+        return False
+    return not any(finding.code in ("rule_broken", "check_error") for finding in report.faults)
+
+
+def _low_confidence(confidence: float, floor: float) -> Finding:
+    return Finding("low_confidence", "", f"The confidence is {confidence:.2f}, below {floor:.2f}.")
+
+
+def _was_checked(report: Report, case: Case) -> bool:
+    # A schema is a check too, but it says nothing about an image that nobody could read.
+    if case.rules or (not case.images and (report.scores or case.schema)):
+        return True
+    return any(evidence.status != "unchecked" for evidence in report.evidence)
+
+
+def _is_fatal(findings: list[Finding]) -> bool:
+    return bool(findings) and any(finding.severity == "fatal" for finding in findings)
+
+
+def _several(items: Any) -> Sequence[Any]:
+    if isinstance(items, (list, tuple)):
+        return items
+    return () if items is None else (items,)

@@ -1,1 +1,0 @@
-"""The usual ways of writing numbers, dates and words."""
