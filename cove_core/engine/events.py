@@ -1,11 +1,11 @@
 """What `Cove.stream` yields."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 from cove_core.reading import preview
 from cove_core.report import Report
+from cove_core.text.lazy import lazy
 
 
 class Partial:
@@ -24,7 +24,7 @@ class Partial:
         """The reply so far."""
         return "".join(self._pieces[: self._count])
 
-    @cached_property
+    @lazy
     def value(self) -> Any:
         """The data so far, or the text with no schema. Its last value may be unfinished."""
         return preview(self.text) if self._structured else self.text

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from cove_core.errors import UsageError
@@ -11,6 +11,7 @@ from cove_core.schemas import faults
 from cove_core.schemas.json_schema import JsonSchemaValidator
 from cove_core.schemas.node import Node
 from cove_core.schemas.pydantic_type import PydanticValidator
+from cove_core.text.lazy import lazy
 
 __all__ = ["Node", "Schema", "compile_schema"]
 
@@ -30,7 +31,7 @@ class Schema:
         self.root: Node = self._validator.root
         self.drops_unknown_keys: bool = self._validator.drops_unknown_keys
 
-    @cached_property
+    @lazy
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.json, sort_keys=True).encode()).hexdigest()[:16]
 

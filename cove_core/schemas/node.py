@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
 from cove_core.schemas.paths import Path
 from cove_core.text.folding import composed
+from cove_core.text.lazy import lazy
 
 OTHER_NAMES = "x-cove-names"
 """On a Pydantic field: its Python name and aliases."""
@@ -38,7 +38,7 @@ class Node:
         self.keywords = _flatten(spec, root, set())
         """The schema's own keywords here: `description`, `format`, `x-cove` and so on."""
 
-    @cached_property
+    @lazy
     def options(self) -> list[Node]:
         """The branches of a union, or this node alone."""
         options, seen, waiting = [], set(), [self]
@@ -54,18 +54,18 @@ class Node:
                     options.append(node)
         return options or [self]
 
-    @cached_property
+    @lazy
     def types(self) -> frozenset[str]:
         """The JSON types allowed by any branch. Empty if the schema does not say."""
         named = [option._own_types() for option in self.options]
         return frozenset().union(*named) if all(named) else frozenset()
 
-    @cached_property
+    @lazy
     def enum(self) -> list[Any]:
         """The fixed values that any branch allows."""
         return [value for option in self.options for value in option._own_enum()]
 
-    @cached_property
+    @lazy
     def takes_any_text(self) -> bool:
         """Whether a branch takes strings that are not fixed values, numbers or dates."""
         if self.get(DECIMAL):
@@ -78,7 +78,7 @@ class Node:
             for option in self.options
         )
 
-    @cached_property
+    @lazy
     def takes_as_is(self) -> frozenset[type]:
         """The Python types of the scalars that need no re-spelling here."""
         kinds = {kind for kind, name in _JSON_TYPES.items() if name in self.types or not self.types}
@@ -86,7 +86,7 @@ class Node:
         kinds |= {int} if float in kinds else set()
         return frozenset(kinds | {str} if self.takes_any_text else kinds)
 
-    @cached_property
+    @lazy
     def properties(self) -> dict[str, Node]:
         return {
             name: self._node(spec)
@@ -94,17 +94,17 @@ class Node:
             for name, spec in option.keywords.get("properties", {}).items()
         }
 
-    @cached_property
+    @lazy
     def required(self) -> frozenset[str]:
         return frozenset(name for option in self.options for name in option.get("required", []))
 
-    @cached_property
+    @lazy
     def is_mapping(self) -> bool:
         """Whether any key has a meaning here, as in `dict[str, int]`."""
         extra = self.get("additionalProperties") or self.get("patternProperties")
         return isinstance(extra, dict) or not self.properties
 
-    @cached_property
+    @lazy
     def items(self) -> Node:
         return self._node(self.get("items"))
 
@@ -131,7 +131,7 @@ class Node:
         """The one property that a key spells, whatever its case, spacing and punctuation."""
         return key if key in self.properties else self._spellings.get(squash(key))
 
-    @cached_property
+    @lazy
     def _spellings(self) -> dict[str, str | None]:
         titles: dict[str, str | None] = {}
         names: dict[str, str | None] = {}
@@ -144,12 +144,12 @@ class Node:
                 found[key] = name if found.get(key, name) == name else None
         return {**titles, **names, "": None}
 
-    @cached_property
+    @lazy
     def _positions(self) -> list[Node]:
         specs = self.get("prefixItems") or self.get("items")
         return [self._node(spec) for spec in specs] if isinstance(specs, list) else []
 
-    @cached_property
+    @lazy
     def _other_values(self) -> Node:
         patterns = list(self.get("patternProperties", {}).values())
         extra = self.get("additionalProperties")

@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
-from functools import cached_property
 from itertools import accumulate
 from math import log
 
 from cove_core.checks.claims.claims import sentences
 from cove_core.checks.claims.figures import Figure, find_figures
 from cove_core.checks.claims.words import WORD, is_foreign, stem, stems
+from cove_core.text.lazy import lazy
 from cove_core.text.source import SEPARATOR, Source
 
 # The most sentences looked at for one term. It keeps a claim's cost free of the source's size.
@@ -83,7 +83,7 @@ class Index:
         """Whether some word starts alike: "dizzy" and "dizziness", "Warszawa" and "Warszawie"."""
         return term[:4] in self._beginnings
 
-    @cached_property
+    @lazy
     def terms_by_passage(self) -> dict[int, set[str]]:
         """By the number that a citation would use: its label's, or else its place in the list."""
         labels = [(label.start(), int(label[1])) for label in _LABEL.finditer(f"\n{self.text}")]
@@ -96,15 +96,15 @@ class Index:
                 found[labels[at - 1][1]].update(terms)
         return found
 
-    @cached_property
+    @lazy
     def questions(self) -> set[int]:
         return {at for at, (_, end) in enumerate(self.bounds) if self.text[end - 1] == "?"}
 
-    @cached_property
+    @lazy
     def _beginnings(self) -> set[str]:
         return {term[:4] for term in self.postings}
 
-    @cached_property
+    @lazy
     def figures_by_key(self) -> dict[Hashable, list[tuple[int, Figure]]]:
         found = defaultdict(list)
         for at in range(len(self.bounds)):
@@ -113,11 +113,11 @@ class Index:
                     found[key].append((at, figure))
         return dict(found)
 
-    @cached_property
+    @lazy
     def spellings(self) -> set[str]:
         """Each word as it is written."""
         return set(WORD.findall(self._readable))
 
-    @cached_property
+    @lazy
     def is_foreign(self) -> bool:
         return is_foreign(self.text)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
-from functools import cached_property
 from typing import NamedTuple
 
 from cove_core.checks.claims import lexicon
@@ -14,6 +13,7 @@ from cove_core.checks.claims.index import Index
 from cove_core.checks.claims.schedule import days_in
 from cove_core.checks.claims.words import DISCOURSE, GENERAL, WORD, plain, root, stem, stems
 from cove_core.text.dates import MONTHS, Day
+from cove_core.text.lazy import lazy
 
 _CAPITAL, _REST = "[A-ZÀ-ÖØ-ÞŠŽČŁΑ-ΩА-Я]", r"[\w'’]{0,40}"
 _JOINT = r"[ -]|(?<=\b\w)\. ?| (?:of|de|van|von) "
@@ -114,38 +114,38 @@ class Names:
         is_acronym = not self._index.spellings.isdisjoint((initials, f"{initials}s"))
         return is_acronym or initials in self._initials or joined in self._roots
 
-    @cached_property
+    @lazy
     def _roots(self) -> set[str]:
         return set(map(root, self._index.spellings))
 
-    @cached_property
+    @lazy
     def _places(self) -> set[str]:
         return {_place(plain(word)) for word in self._index.spellings if word[0].isupper()}
 
-    @cached_property
+    @lazy
     def _runs(self) -> set[str]:
         return set(NAME.findall(self._index.text))
 
-    @cached_property
+    @lazy
     def _initials(self) -> set[str]:
         """Those of its acronyms with dots, and of its names. Only so many are searched."""
         return set(sorted({_initials(run) for run in self._runs})[:2000])
 
-    @cached_property
+    @lazy
     def _frames(self) -> set[tuple[str, ...]]:
         """Each name of several words, with each word in turn left blank."""
         names = ([w for w in WORD.findall(run) if stem(w) not in _NO_NAMES] for run in self._runs)
         return {(*name[:at], "", *name[at + 1 :]) for name in names for at in range(len(name))}
 
-    @cached_property
+    @lazy
     def _region_codes(self) -> set[str]:
         return {code.lower() for code in _REGION_CODE.findall(self._index.text)}
 
-    @cached_property
+    @lazy
     def _months(self) -> set[int]:
         return {key.month for key in self._index.figures_by_key if isinstance(key, Day)}
 
-    @cached_property
+    @lazy
     def _weekdays(self) -> set[int]:
         """Those that its ranges and its dates take in. A list of days implies the rest too."""
         if len(self._roots.intersection(_WEEKDAYS)) > 2:

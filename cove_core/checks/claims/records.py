@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from cove_core.checks.claims.faults import Fault
 from cove_core.checks.claims.polarity import NEGATION
 from cove_core.checks.claims.schedule import Schedule, read_schedule, schedule_fault
 from cove_core.checks.claims.words import GENERAL, WORD, root, stem, stems
+from cove_core.text.lazy import lazy
 from cove_core.text.source import Source
 
 _JSON_START = re.compile(r'^[ \t]{0,40}(?=\{|\[\s{0,40}[\[{"])', re.M)
@@ -104,7 +105,7 @@ class Record:
         most = max(shared)
         return [field for field, count in zip(fields, shared, strict=True) if count == most]
 
-    @cached_property
+    @lazy
     def _rows(self) -> dict[tuple[str, str], list[Field]]:
         rows = defaultdict(list)
         for key, fields in self._fields.items():
@@ -113,7 +114,7 @@ class Record:
                     rows[key, term].append(field)
         return dict(rows)
 
-    @cached_property
+    @lazy
     def _free_text(self) -> set[str]:
         text = " ".join(self._texts)
         joined = text.replace("-", "").replace(" out", "out")

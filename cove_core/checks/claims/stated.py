@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Hashable
-from functools import cached_property
 
 from cove_core.checks.claims.derivation import CURRENCIES, PERCENT, tolerance
 from cove_core.checks.claims.figures import Figure
@@ -11,6 +10,7 @@ from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
 from cove_core.checks.claims.lexicon import IMPLIED_NUMBERS
 from cove_core.checks.claims.words import stem
 from cove_core.text.dates import MONTHS, Day
+from cove_core.text.lazy import lazy
 
 _HEDGE = re.compile(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|some|close to|[~≈]"
@@ -86,7 +86,7 @@ class StatedFigures:
             for key in other.keys
         )
 
-    @cached_property
+    @lazy
     def _in_passing(self) -> set[Hashable]:
         """A date's year, a time's hour, the 2 in "twice", the times in "9 to 5"."""
         index = self._index
@@ -104,7 +104,7 @@ class StatedFigures:
             found |= {((int(hour) + half) % 24, 0) for hour in hours for half in (0, 12)}
         return found
 
-    @cached_property
+    @lazy
     def _values(self) -> list[float]:
         return sorted(
             float(key.year or 0) if isinstance(key, Day) else key
@@ -112,12 +112,12 @@ class StatedFigures:
             if isinstance(key, float | Day)
         )
 
-    @cached_property
+    @lazy
     def _unscaled(self) -> list[float]:
         stated = self._index.figures_by_key
         return [v for v in self._values if any(f.scale == 1 for _, f in stated.get(v, ()))]
 
-    @cached_property
+    @lazy
     def _table_scales(self) -> tuple[float, ...]:
         is_tabular = len(self._values) > 8 or re.search(r"(?:thousand|illion)s\b", self._index.text)
         return (1e3, 1e6, 1e9) if is_tabular else ()

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from cove_core.report import Span
 from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import ComposedText, FoldedText, Place, fold, splits_word
 from cove_core.text.fractions import find_fractions
+from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number, find_numbers
 from cove_core.text.scans import Scan
 from cove_core.text.source import Source
@@ -140,17 +140,17 @@ class Document:
     def __getitem__(self, place: Place) -> str:
         return self.text[place[0] : place[1]]
 
-    @cached_property
+    @lazy
     def is_json(self) -> bool:
         """A prompt may have a request before it."""
         return bool(re.search(r'^ *[\[{]\s{0,99}["{]', self.text[:1000], re.MULTILINE))
 
-    @cached_property
+    @lazy
     def has_escapes(self) -> bool:
         """JSON may write "é" as an escape."""
         return "\\u" in self.text
 
-    @cached_property
+    @lazy
     def numbers(self) -> dict[Decimal, list[Place]]:
         """The places of each number, with and without its scale word."""
         places: dict[Decimal, list[Place]] = defaultdict(list)
@@ -174,7 +174,7 @@ class Document:
         dates = find_dates(self.text, max(start - 16, 0), end + 16) if self[place].isdigit() else ()
         return any(date.start <= start < date.end for date in dates)
 
-    @cached_property
+    @lazy
     def dates(self) -> dict[tuple[int, int | None], list[Date]]:
         """The dates by month and day."""
         dates = defaultdict(list)

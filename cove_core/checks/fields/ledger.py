@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from cove_core.checks.fields import vocabulary as known
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.fields import amount_concept
 from cove_core.text.folding import Place, words
+from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number, find_numbers
 
 WEAK, PLAIN, FINAL = 1, 2, 3
@@ -77,7 +78,7 @@ class Ledger:
                         surest[value] = entry
         return self._by_amount[concept].get(amount.copy_abs())
 
-    @cached_property
+    @lazy
     def settled(self) -> set[Decimal]:
         """What the customer paid in the end: the cash less the change."""
         paid, change = (
@@ -85,7 +86,7 @@ class Ledger:
         )
         return {cash - returned for cash in paid for returned in change}
 
-    @cached_property
+    @lazy
     def remainder(self) -> Entry | None:
         """What is still owed, on a bill that has been paid in part or in full."""
         totals = self["total"][-_MAX_WEIGHED:]
@@ -101,7 +102,7 @@ class Ledger:
         numbers = self._document.numbers_in(start, min(end, start + 400))
         return [min(number.values).copy_abs() for number in numbers if min(number.values) < 0]
 
-    @cached_property
+    @lazy
     def rates(self) -> list[Decimal]:
         """The first percentages of the source."""
         found = islice(_RATE.finditer(self._document.text), _MAX_WEIGHED)
