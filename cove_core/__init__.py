@@ -8,7 +8,7 @@ from cove_core.client import Cove
 from cove_core.decision import Calibration
 from cove_core.engine.events import Correction, Final, Partial
 from cove_core.engine.verification import Options, verify
-from cove_core.errors import CoveError, ProviderError, UsageError, VerificationError
+from cove_core.errors import CoveError, ProviderError, UsageError
 from cove_core.markers import Critical, Derived, Free, Quoted
 from cove_core.memory import Hint, Memory
 from cove_core.models.base import Model, Reply, Request
@@ -16,7 +16,8 @@ from cove_core.models.local import LocalModel
 from cove_core.models.openai import OpenAIModel
 from cove_core.models.scripted import ScriptedModel
 from cove_core.policy import Policy
-from cove_core.report import Evidence, Finding, Report
+from cove_core.records import Evidence, Finding
+from cove_core.report import Report, VerificationError
 from cove_core.text.source import Passage
 
 __all__ = [

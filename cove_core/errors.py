@@ -1,13 +1,7 @@
-"""What COVE raises: misuse, a bad answer that was unwrapped, or a broken provider response."""
-
-from __future__ import annotations
+"""What COVE raises for misuse or a broken provider response. A bad answer gives a report."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from cove_core.report import Report
 
 
 class CoveError(Exception):
@@ -20,17 +14,6 @@ class UsageError(CoveError, ValueError):
 
 class ProviderError(CoveError):
     """The provider answered, but not with a chat completion."""
-
-
-class VerificationError(CoveError):
-    """An answer with the verdict `review` or `fail` was unwrapped."""
-
-    def __init__(self, report: Report) -> None:
-        super().__init__(report)
-        self.report = report
-
-    def __str__(self) -> str:
-        return str(self.report)
 
 
 @contextmanager

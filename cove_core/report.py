@@ -1,108 +1,31 @@
-"""The report on an answer, the records inside it, and its saved form."""
+"""The report on an answer, and its saved form."""
 
 import json
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from cove_core.errors import UsageError, VerificationError
-
-if TYPE_CHECKING:
-    from cove_core.cases.case import Case
-    from cove_core.text.source import Context, Passage
+from cove_core.errors import CoveError, UsageError
+from cove_core.html_view import Material, notebook_cell, report_page
+from cove_core.records import Call, Edit, Evidence, Finding, Task, Verdict, tally
+from cove_core.schemas import compile_schema
+from cove_core.text.source import Context, Passage, Source
 
 FORMAT_VERSION = 1
 _PRINTED_LINES = 10
 _PRINTED_VALUE_CHARS = 60
-
-Verdict = Literal["pass", "review", "fail", "unchecked"]
-Task = Literal["qa", "math", "code", "document", "visual_qa", "summary"]
-Severity = Literal["fatal", "error", "warning"]
-Status = Literal["quoted", "derived", "unsupported", "unchecked"]
-Purpose = Literal["answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute"]
-
-
-@dataclass(slots=True)
-class Span:
-    """A stretch of the source: `context[passage][start:end] == text`."""
-
-    start: int
-    end: int
-    text: str
-    passage: int = 0
-    metadata: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class Finding:
-    """Something wrong with an answer."""
-
-    code: str
-    path: str
-    """The field, such as `items[0].sku`. Empty for the answer as a whole."""
-    message: str
-    severity: Severity = "error"
-    """`fatal` gives the verdict `fail` and `error` gives `review`; a `warning` only informs."""
-    position: int | None = None
-    """Where the fault starts: an offset in the reply, or in the field's text."""
-    snippet: str | None = None
-    """The faulty text."""
-    suggestion: str | None = None
-    """The source's own text for what was probably meant."""
-
-
-@dataclass(slots=True)
-class Evidence:
-    """What the source says about one field or one claim."""
-
-    path: str
-    value: Any
-    """The field's value, or the claim's text."""
-    status: Status
-    span: Span | None = None
-    """Where the source says it."""
-    nearest: Span | None = None
-    """For an unsupported value, the closest thing that the source does say."""
-    note: str = ""
-    position: int | None = None
-    """For a claim, its offset in the answer's text."""
-
-
-@dataclass(slots=True)
-class Edit:
-    """One change that code made to what the model wrote."""
-
-    code: str
-    path: str
-    message: str
-    before: Any = None
-    after: Any = None
-
-
-@dataclass(slots=True)
-class Call:
-    """One model call. Token counts are None where the provider gave none."""
-
-    purpose: Purpose
-    model: str
-    reply: str
-    seconds: float
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    finish_reason: str | None = None
 
 
 class _Unsaved:
     """What a report shows beside its answer. It is no field, so no serializer writes it out."""
 
     __slots__ = ("_shown",)
-    _shown: "tuple[Sequence[Passage], str]"
+    _shown: tuple[Sequence[Passage], str]
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         return None, {name: getattr(self, name) for name in Report.__dataclass_fields__}
@@ -160,8 +83,6 @@ class Report(_Unsaved):
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any], *, schema: Any = None) -> "Report":
         """Load a saved report. Its value is typed again if you pass the schema."""
-        from cove_core.schemas import compile_schema  # schemas reports through Finding
-
         version = saved.get("format") if isinstance(saved, Mapping) else None
         if not isinstance(version, int):
             raise UsageError("This is not a saved COVE report: it has no format number.")
@@ -186,19 +107,18 @@ class Report(_Unsaved):
             raise UsageError(f"This is not a saved COVE report: {error}") from error
         return cls.from_dict(saved, schema=schema)
 
-    def to_html(self, *, context: "Context | None" = None) -> str:
+    def to_html(self, *, context: Context | None = None) -> str:
         """A whole page that shows the answer beside its source, and loads nothing.
 
         A saved report holds only quotes of its source, so give a loaded one its `context`.
         """
-        from cove_core.apps.review.pages import report_page
-
-        return report_page(self, context)
+        passages, question = source_of(self)
+        if context is not None:
+            passages = Source(context).passages
+        return report_page(self, Material(passages, question))
 
     def _repr_html_(self) -> str:
-        from cove_core.apps.review.pages import notebook_cell
-
-        return notebook_cell(self)
+        return notebook_cell(self, Material(*source_of(self)))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))  # IPython would otherwise save every field beside the HTML
@@ -206,31 +126,33 @@ class Report(_Unsaved):
     def __str__(self) -> str:
         head = f"{self.verdict} (confidence {self.confidence:.2f})"
         details = [*map(_describe, self.findings), *map(_describe_edit, self.edits)]
-        lines = [f"{head}: {counts}" if (counts := tally(self)) else head]
+        lines = [f"{head}: {counts}" if (counts := tally(self.evidence, self.calls)) else head]
         lines += [f"  {detail}" for detail in details[:_PRINTED_LINES]]
         if len(details) > _PRINTED_LINES:
             lines.append(f"  and {len(details) - _PRINTED_LINES} more")
         return "\n".join(printable(line) for line in lines)
 
 
-def with_source(report: Report, case: "Case") -> Report:
+class VerificationError(CoveError):
+    """An answer with the verdict `review` or `fail` was unwrapped."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return str(self.report)
+
+
+def with_source(report: Report, passages: Sequence[Passage], question: str) -> Report:
     """Let a report show its source and its question for as long as it stays in this process."""
     unsaved: _Unsaved = report
-    unsaved._shown = case.source.passages, case.question
+    unsaved._shown = passages, question
     return report
 
 
-def source_of(report: Report) -> "tuple[Sequence[Passage], str]":
+def source_of(report: Report) -> tuple[Sequence[Passage], str]:
     return getattr(report, "_shown", ((), ""))
-
-
-def tally(report: Report) -> str:
-    """Such as "3 quoted, 1 unsupported, 2 calls"."""
-    statuses = Counter(evidence.status for evidence in report.evidence)
-    counts = [f"{statuses[status]:,} {status}" for status in get_args(Status) if statuses[status]]
-    if calls := len(report.calls):
-        counts.append(f"{calls} call{'s' * (calls > 1)}")
-    return ", ".join(counts)
 
 
 def printable(text: str) -> str:

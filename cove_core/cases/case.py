@@ -11,7 +11,7 @@ from cove_core.schemas import Node, compile_schema
 if TYPE_CHECKING:
     from cove_core.checks.protocol import Check, Rule
     from cove_core.policy import Policy
-    from cove_core.report import Task
+    from cove_core.records import Task
     from cove_core.schemas import Schema
     from cove_core.text.images import Image
     from cove_core.text.source import Source

@@ -3,7 +3,7 @@
 import re
 
 from cove_core.cases.case import Case
-from cove_core.report import Task
+from cove_core.records import Task
 from cove_core.schemas import Node
 
 PRIMARY_METRICS: dict[Task, tuple[str, ...]] = {

@@ -11,7 +11,7 @@ from cove_core.checks.fields import check_document
 from cove_core.checks.images import check_images
 from cove_core.checks.maths import check_maths
 from cove_core.checks.protocol import Answer, Check, Features, Result, Rule, Score
-from cove_core.report import Evidence, Finding
+from cove_core.records import Evidence, Finding
 
 TASK_CHECKS: tuple[Check, ...] = (
     check_document,

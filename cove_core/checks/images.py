@@ -11,7 +11,7 @@ from cove_core.checks.fields import check_as_field
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.likeness import most_alike
 from cove_core.checks.protocol import Answer, Features, Result, Score
-from cove_core.report import Evidence, Finding, Span
+from cove_core.records import Evidence, Finding, Span
 from cove_core.text.dates import find_dates
 from cove_core.text.folding import Place, words
 from cove_core.text.numbers import find_numbers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cove_core.cases.case import Case
-from cove_core.report import Evidence, Finding, Task
+from cove_core.records import Evidence, Finding, Task
 
 
 @dataclass(slots=True, kw_only=True)

@@ -14,8 +14,9 @@ from cove_core.models.base import Model, Reply, Request
 from cove_core.models.messages import Message, begun_reply, image_urls_in, sendable, text_of, user
 from cove_core.prevention import without_echoes
 from cove_core.reading import Reading
+from cove_core.records import Edit, Finding, Purpose
 from cove_core.repair.patches import Patch, merge
-from cove_core.report import Edit, Finding, Purpose, Report, with_source
+from cove_core.report import Report, with_source
 from cove_core.schemas.paths import overlap
 
 
@@ -145,7 +146,7 @@ class Attempts:
         if self.best is None:
             return None
         report = replace(self.best, calls=list(self.budget.calls), signature=self.lessons.signature)
-        return with_source(report, self.case)
+        return with_source(report, self.case.source.passages, self.case.question)
 
 
 def _rejects_token_cap(outcome: object) -> bool:

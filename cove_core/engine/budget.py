@@ -7,7 +7,7 @@ from dataclasses import replace
 from cove_core.models.base import Reply, Request
 from cove_core.models.messages import all_text
 from cove_core.policy import Policy
-from cove_core.report import Call
+from cove_core.records import Call
 
 # Tokens are known only after a call. Until then, assume dense text such as a receipt's.
 _TOKENS_PER_CHARACTER = 0.5

@@ -7,6 +7,7 @@ from typing import Any
 from cove_core.engine.attempts import Attempts, Parsed, Steps
 from cove_core.engine.snapping import offer_with_snap
 from cove_core.models.base import Model, Reply
+from cove_core.records import Finding
 from cove_core.repair.claim_rewrites import (
     Claims,
     claim_request,
@@ -17,7 +18,7 @@ from cove_core.repair.claim_rewrites import (
 from cove_core.repair.field_requests import Targets, as_json, field_request, targets_of, usable
 from cove_core.repair.patches import REMOVED, Patch, read_patch
 from cove_core.repair.regeneration import regeneration
-from cove_core.report import Finding, Report
+from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, overlap, parse_path, value_at
 
 # These say that something may be wrong, but not what: there is nothing to tell the model.

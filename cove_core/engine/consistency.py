@@ -5,10 +5,11 @@ from dataclasses import replace
 from cove_core.engine.attempts import Attempts, Steps
 from cove_core.models.base import Request
 from cove_core.models.messages import sendable, user, with_text
+from cove_core.records import Finding
 from cove_core.repair.comparison import Comparison
 from cove_core.repair.field_requests import Target, as_json, field_request
 from cove_core.repair.patches import REMOVED, read_patch
-from cove_core.report import Finding, Report
+from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, format_path, overlap, value_at
 
 

@@ -8,8 +8,9 @@ from cove_core.engine.consistency import at_sample_temperature, check_consistenc
 from cove_core.engine.snapping import offer_with_snap
 from cove_core.models.base import Reply
 from cove_core.models.messages import all_text
+from cove_core.records import Finding
 from cove_core.repair.risk import is_risky
-from cove_core.report import Finding, Report
+from cove_core.report import Report
 
 
 def answer(attempts: Attempts, reply: Reply | None) -> Steps[None]:

@@ -15,7 +15,8 @@ from cove_core.decision.anomaly import disagreement
 from cove_core.errors import UsageError
 from cove_core.policy import Policy
 from cove_core.reading import Reading, embedded_data, read, read_data
-from cove_core.report import Finding, Report, Task, with_source
+from cove_core.records import Finding, Task
+from cove_core.report import Report, with_source
 from cove_core.schemas import compile_schema
 from cove_core.text.images import Image, load_images
 from cove_core.text.source import Context, Source
@@ -88,7 +89,8 @@ def verify(
         rules=rules,
         checks=checks,
     )
-    return with_source(judge(read_reply(reply, finish_reason, case), reply, case), case)
+    report = judge(read_reply(reply, finish_reason, case), reply, case)
+    return with_source(report, case.source.passages, case.question)
 
 
 def build_case(policy: Policy, **options: Unpack[Options]) -> Case:

@@ -9,7 +9,8 @@ from cove_core.memory import fingerprints, structure
 from cove_core.memory.counts import Key, Page
 from cove_core.memory.shapes import shape_of
 from cove_core.policy import Policy
-from cove_core.report import Finding, Report
+from cove_core.records import Finding
+from cove_core.report import Report
 
 
 def is_confirmed(report: Report) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from cove_core.memory.counts import Key, Page
 from cove_core.memory.field_names import step_into
 from cove_core.memory.shapes import ITEM, MAX_PLACES, ROOT, Shape, parent_of, type_of, walk
-from cove_core.report import Finding, Severity
+from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import format_path
 
 CONFIRMED, VOUCHED = ("confirmed",), ("vouched",)

@@ -8,7 +8,7 @@ from typing import Any
 
 from cove_core.errors import UsageError
 from cove_core.models.messages import Message
-from cove_core.report import Purpose
+from cove_core.records import Purpose
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from cove_core.reading.fitting import fit
 from cove_core.reading.lenient import NOT_JSON, parse_whole, strict_json
 from cove_core.reading.result import SNIPPET_CHARS, Reading, Unreadable, cut_off, plain, too_deep
 from cove_core.reading.structured import read_structured, unfenced
-from cove_core.report import Edit, Finding
+from cove_core.records import Edit, Finding
 from cove_core.schemas import Schema
 from cove_core.schemas.paths import parse_path, value_at
 

@@ -9,7 +9,7 @@ from typing import Any
 from cove_core.reading.lenient import NOT_JSON, Parser, strict_json
 from cove_core.reading.result import Unreadable
 from cove_core.reading.strings import KEY, unescape_once
-from cove_core.report import Edit
+from cove_core.records import Edit
 
 _OPENING = re.compile(r"[{\[(](?:(?<!\()|(?=\s*+\w++=))")
 _CLASS_NAME = re.compile(r"\b\w++\Z")

@@ -10,7 +10,7 @@ from cove_core.reading.candidates import Candidate
 from cove_core.reading.fitting import fit
 from cove_core.reading.lenient import Omission
 from cove_core.reading.result import Reading, Unreadable
-from cove_core.report import Edit
+from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 
 _KEY = re.compile(r"""(\w[\w -]{0,60}+)\\?["'”’]?\s{0,9}+[:=]""")

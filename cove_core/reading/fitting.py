@@ -20,7 +20,7 @@ from cove_core.reading.result import (
     plain,
     too_deep,
 )
-from cove_core.report import Edit, Finding
+from cove_core.records import Edit, Finding
 from cove_core.schemas import Node, Schema, faults
 from cove_core.schemas.node import OWN_PARSER
 from cove_core.schemas.paths import Path, format_path

@@ -16,7 +16,7 @@ from cove_core.reading.result import (
     cut_off,
     too_deep,
 )
-from cove_core.report import Edit
+from cove_core.records import Edit
 
 NOT_JSON: Any = object()
 

@@ -10,7 +10,7 @@ from cove_core.reading.lenient import Omission
 from cove_core.reading.lines import BULLET_WIDTH, Line, refuse_aliases, scalar, split_line
 from cove_core.reading.result import Bare, Unreadable, add_field, too_deep
 from cove_core.reading.tables import read_table
-from cove_core.report import Edit
+from cove_core.records import Edit
 from cove_core.schemas import Node
 
 _DECLARED_YAML = re.compile(r"(?:```|~~~) ?ya?ml|\A\s*+---\s", re.IGNORECASE)

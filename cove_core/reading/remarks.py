@@ -3,7 +3,7 @@
 import re
 
 from cove_core.reading.result import cut_off
-from cove_core.report import Edit
+from cove_core.records import Edit
 from cove_core.schemas import Node
 
 _TAGS = "think|thinking|thought|thoughts|reasoning|scratchpad|reflection|analysis"

@@ -7,7 +7,7 @@ from typing import Any
 
 from jiter import LosslessFloat
 
-from cove_core.report import Edit, Finding
+from cove_core.records import Edit, Finding
 
 SNIPPET_CHARS = 60
 JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")

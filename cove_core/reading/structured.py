@@ -11,7 +11,7 @@ from cove_core.reading.lines import refuse_aliases, scalar, split_line
 from cove_core.reading.markup import read_tags
 from cove_core.reading.outline import Outline
 from cove_core.reading.result import Reading, Unreadable, cut_off
-from cove_core.report import Edit
+from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 
 _OPENING_FENCE = re.compile(r"(```+|~~~+)(?:[\w+-]*+[ \t\r]*+\n|json5?)?", re.IGNORECASE)

@@ -4,8 +4,9 @@ import re
 from itertools import pairwise
 
 from cove_core.cases.case import Case
+from cove_core.records import Edit, Finding
 from cove_core.repair.excerpts import Topic, excerpt
-from cove_core.report import Edit, Finding, Report
+from cove_core.report import Report
 
 Place = tuple[int, int]
 Claims = dict[Place, list[str]]

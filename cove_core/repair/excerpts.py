@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from cove_core.report import Span
+from cove_core.records import Span
 from cove_core.text.source import SEPARATOR, Source
 
 _WHOLE_SOURCE = 1200

@@ -7,9 +7,10 @@ from typing import Any
 
 from cove_core.cases.case import Case
 from cove_core.prevention.key_list import describe_keys, describe_type
+from cove_core.records import Finding
 from cove_core.repair.excerpts import Topic, excerpt
 from cove_core.repair.patches import REMOVED, Patch
-from cove_core.report import Finding, Report
+from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, format_path, parse_path, value_at
 
 _MAX_TARGETS = 100

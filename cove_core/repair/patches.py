@@ -9,7 +9,7 @@ from typing import Any
 from cove_core.cases.case import Case
 from cove_core.models.base import Reply
 from cove_core.reading import embedded_data, read
-from cove_core.report import Edit
+from cove_core.records import Edit
 from cove_core.schemas import compile_schema
 from cove_core.schemas.paths import MISSING, Path, format_path, value_at
 

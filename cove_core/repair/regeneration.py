@@ -4,7 +4,8 @@ import re
 
 from cove_core.cases.case import Case
 from cove_core.models.messages import Message, assistant, begun_reply, sendable, user
-from cove_core.report import Finding, Report
+from cove_core.records import Finding
+from cove_core.report import Report
 
 _MAX_FAULTS = 10
 _LONGEST_ECHO = 20_000

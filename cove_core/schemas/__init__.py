@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from cove_core.errors import UsageError
-from cove_core.report import Finding
+from cove_core.records import Finding
 from cove_core.schemas import faults
 from cove_core.schemas.json_schema import JsonSchemaValidator
 from cove_core.schemas.node import Node

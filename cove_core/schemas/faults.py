@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from cove_core.report import Finding
+from cove_core.records import Finding
 from cove_core.schemas.node import Node
 from cove_core.schemas.paths import Path, format_path
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import jsonschema_rs
 
 from cove_core.errors import UsageError
-from cove_core.report import Finding
+from cove_core.records import Finding
 from cove_core.schemas import faults
 from cove_core.schemas.node import Node, follow
 from cove_core.schemas.paths import Path, format_path, value_at

@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails, to_json
 
 from cove_core.errors import UsageError
-from cove_core.report import Finding
+from cove_core.records import Finding
 from cove_core.schemas import faults
 from cove_core.schemas.node import DECIMAL, OTHER_NAMES, OWN_PARSER, Node, json_type
 from cove_core.schemas.paths import Path, value_at

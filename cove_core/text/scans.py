@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cove_core.policy import Policy
-from cove_core.report import Span
+from cove_core.records import Span
 from cove_core.text.images import Box, Image, Word, load_images
 from cove_core.text.source import Passage, Source
 

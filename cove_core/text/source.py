@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 from cove_core.errors import UsageError
-from cove_core.report import Span
+from cove_core.records import Span
 
 SEPARATOR = "\n\n"
 

@@ -20,7 +20,8 @@ from cove_core.apps.batch.results import Results
 from cove_core.apps.batch.rows import Row, Rows, read_rows
 from cove_core.engine.verification import Options, verify
 from cove_core.errors import ProviderError, UsageError
-from cove_core.report import Report, Task
+from cove_core.records import Task
+from cove_core.report import Report
 from cove_core.schemas import compile_schema
 
 if TYPE_CHECKING:

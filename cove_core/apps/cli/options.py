@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 
 from typer import Option
 
-from cove_core.report import Task
+from cove_core.records import Task
 
 TaskName = StrEnum("TaskName", get_args(Task))  # type: ignore[misc]
 

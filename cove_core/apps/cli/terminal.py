@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from cove_core.apps.batch import BatchSummary
-from cove_core.report import Evidence, Finding, Report, Span, printable
+from cove_core.records import Evidence, Finding, Span
+from cove_core.report import Report, printable
 from cove_core.schemas.paths import format_path, leaves
 
 _SHOWN_ROWS = 200

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from cove_core.apps.batch.rows import json_lines
 from cove_core.errors import UsageError
-from cove_core.report import Task
+from cove_core.records import Task
 from cove_core.schemas import compile_schema
 
 

@@ -1,1 +1,1 @@
-"""Reports as HTML, the page on which a person reviews a batch, and what their decisions teach."""
+"""The page on which a person reviews a batch, and what their decisions teach."""

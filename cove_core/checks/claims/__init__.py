@@ -16,7 +16,7 @@ from cove_core.checks.claims.support import Support, Weigher
 from cove_core.checks.claims.words import DISCOURSE, GENERAL, stems
 from cove_core.checks.protocol import Answer, Features, Result, Score
 from cove_core.decision import claim_risk
-from cove_core.report import Evidence, Finding, Span, Task
+from cove_core.records import Evidence, Finding, Span, Task
 from cove_core.text.source import Source
 
 _RISKY = 0.4

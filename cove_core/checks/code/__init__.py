@@ -21,7 +21,7 @@ from cove_core.checks.code.lint import MAX_FINDINGS, lint, style
 from cove_core.checks.code.request import Request
 from cove_core.checks.code.runner import Runner
 from cove_core.checks.protocol import Answer, Features, Result, Score
-from cove_core.report import Finding
+from cove_core.records import Finding
 from cove_core.schemas.paths import format_path, leaves
 
 MAX_CODE_CHARS = 100_000

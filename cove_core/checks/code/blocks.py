@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from textwrap import dedent
 
-from cove_core.report import Finding, Severity
+from cove_core.records import Finding, Severity
 
 _FILENAME = "<answer>"
 _FENCE = re.compile(r"(?:^[ \t]*|(?<=[:.] ))(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`\n]{0,80}$", re.M)

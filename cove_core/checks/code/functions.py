@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from cove_core.checks.code.blocks import Block
 from cove_core.checks.code.request import Request, Signature
-from cove_core.report import Finding
+from cove_core.records import Finding
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from cove_core.checks.code.blocks import Block
 from cove_core.checks.code.functions import functions_in
 from cove_core.checks.code.request import Request
-from cove_core.report import Finding
+from cove_core.records import Finding
 
 MAX_FINDINGS = 20
 _LONG_LINE = 100

@@ -21,7 +21,7 @@ from cove_core.checks.fields.sums import check_sums
 from cove_core.checks.fields.tables import Table, tables_of
 from cove_core.checks.fields.values import check_value, is_empty, likeliest_place
 from cove_core.checks.protocol import Answer, Result
-from cove_core.report import Evidence, Finding
+from cove_core.records import Evidence, Finding
 from cove_core.schemas.paths import format_path, parse_path
 from cove_core.text.scans import Scan
 

@@ -12,7 +12,7 @@ from cove_core.checks.fields.outcome import Leaf
 from cove_core.checks.fields.people import people_called
 from cove_core.checks.fields.request import selects_rows
 from cove_core.checks.fields.tables import Row, Table
-from cove_core.report import Finding, Severity
+from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import Path, format_path
 from cove_core.text.folding import Place, fold, words
 

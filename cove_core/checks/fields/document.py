@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any, TypeVar
 
-from cove_core.report import Span
+from cove_core.records import Span
 from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import ComposedText, FoldedText, Place, fold, splits_word
 from cove_core.text.fractions import find_fractions

@@ -2,7 +2,7 @@
 
 from cove_core.checks.fields.outcome import Leaf
 from cove_core.checks.protocol import Features, Result, Score
-from cove_core.report import Finding
+from cove_core.records import Finding
 
 _NO_FLAGS = {"document.absent": 0.0, "document.misplaced": 0.0, "document.doubted": 0.0}
 _FORMAT_FAULTS = ("wrong_kind", "placeholder", "extra_text", "partial_value")

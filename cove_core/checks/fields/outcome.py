@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cove_core.checks.fields.fields import Field, field_at
-from cove_core.report import Severity, Status
+from cove_core.records import Severity, Status
 from cove_core.schemas import Schema
 from cove_core.schemas.paths import Path, format_path
 from cove_core.text.folding import Place, composed

@@ -10,7 +10,7 @@ from cove_core.checks.fields.amounts import as_numbers
 from cove_core.checks.fields.ledger import ROUNDING, Ledger
 from cove_core.checks.fields.outcome import Leaf, derived
 from cove_core.checks.fields.tables import Row, Table
-from cove_core.report import Finding, Severity
+from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import Path, format_path
 
 _ADJUSTMENTS = ("tax", "shipping", "tip", "discount", "rounding", "fee")

@@ -10,7 +10,7 @@ from cove_core.checks.maths.signals import signals
 from cove_core.checks.maths.solution import Solution, Step, read_solution, read_steps
 from cove_core.checks.maths.trace import Trace
 from cove_core.checks.protocol import Answer, Result, Score
-from cove_core.report import Evidence, Finding, Status
+from cove_core.records import Evidence, Finding, Status
 
 _MAX_FINDINGS = 20
 """Of one kind. A repair request can act on no more, and the evidence still lists every step."""

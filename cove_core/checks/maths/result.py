@@ -11,7 +11,7 @@ from cove_core.checks.arithmetic.evaluation import is_whole
 from cove_core.checks.maths.problem import plain
 from cove_core.checks.maths.solution import Final, Solution, announced_result, mentions
 from cove_core.checks.maths.trace import COMMON_KNOWLEDGE, Trace, operation_giving
-from cove_core.report import Finding
+from cove_core.records import Finding
 
 _MAX_COMPARED = 20
 _PLAIN_REQUEST = re.compile(

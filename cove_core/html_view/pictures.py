@@ -4,8 +4,8 @@ from base64 import b64encode
 from collections.abc import Iterable
 from io import BytesIO
 
-from cove_core.apps.review.markup import Html, tag
-from cove_core.apps.review.rows import Row
+from cove_core.html_view.answer_rows import Row
+from cove_core.html_view.elements import Html, tag
 from cove_core.text.images import Box
 
 _LONGEST_SIDE = 1_400

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cove_core.apps.review.highlights import Mark, highlighted
-from cove_core.apps.review.markup import Html, block, shortened, tag
-from cove_core.apps.review.pictures import picture
-from cove_core.apps.review.rows import Row
-from cove_core.report import Span
+from cove_core.html_view.answer_rows import Row
+from cove_core.html_view.elements import Html, block, shortened, tag
+from cove_core.html_view.highlights import Mark, highlighted
+from cove_core.html_view.pictures import picture
+from cove_core.records import Span
 from cove_core.text.source import Passage
 
 _ORIGIN_CHARS = 200

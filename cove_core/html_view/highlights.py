@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cove_core.apps.review.markup import Html, tag
+from cove_core.html_view.elements import Html, tag
 
 _MARGIN_CHARS = 300
 

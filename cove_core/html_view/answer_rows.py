@@ -2,10 +2,26 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from cove_core.report import Edit, Evidence, Finding, Report
+from cove_core.records import Call, Edit, Evidence, Finding, Task, Verdict
 from cove_core.schemas.paths import MISSING, format_path, leaves, parse_path, value_at
+
+
+class Shown(Protocol):
+    """What the view reads of a report."""
+
+    verdict: Verdict
+    confidence: float
+    findings: list[Finding]
+    evidence: list[Evidence]
+    edits: list[Edit]
+    calls: list[Call]
+    raw: str
+    data: Any
+    task: Task
+
+    def to_json(self) -> str: ...
 
 
 @dataclass(slots=True)
@@ -24,7 +40,7 @@ class Row:
         return has_fault or any(evidence.status == "unsupported" for evidence in self.evidence)
 
 
-def rows_of(report: Report) -> tuple[list[Row], Row]:
+def rows_of(report: Shown) -> tuple[list[Row], Row]:
     """The rows in the answer's order, and one that holds what belongs to none of them."""
     rest = Row()
     rows = _claims(report, rest) if is_text(report) else _fields(report, rest)
@@ -33,11 +49,11 @@ def rows_of(report: Report) -> tuple[list[Row], Row]:
     return rows, rest
 
 
-def is_text(report: Report) -> bool:
+def is_text(report: Shown) -> bool:
     return report.data is None or isinstance(report.data, str)
 
 
-def _claims(report: Report, rest: Row) -> list[Row]:
+def _claims(report: Shown, rest: Row) -> list[Row]:
     rows = [Row(None, evidence.value, [evidence]) for evidence in report.evidence]
     placed = {at: row for row in rows if (at := row.evidence[0].position) is not None}
     starts = sorted(placed)
@@ -54,7 +70,7 @@ def _claims(report: Report, rest: Row) -> list[Row]:
     return rows
 
 
-def _fields(report: Report, rest: Row) -> list[Row]:
+def _fields(report: Shown, rest: Row) -> list[Row]:
     rows = {format_path(path): Row(format_path(path), value) for path, value in leaves(report.data)}
     claims = []
     for evidence in report.evidence:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
-from cove_core.apps.review.highlights import Mark, highlighted
-from cove_core.apps.review.markup import Content, Html, as_text, block, join, shortened, tag
-from cove_core.apps.review.rows import Row, is_text, rows_of
-from cove_core.apps.review.source import Material, marked_source
-from cove_core.report import Edit, Evidence, Finding, Report, Span, tally
+from cove_core.html_view.answer_rows import Row, Shown, is_text, rows_of
+from cove_core.html_view.elements import Content, Html, as_text, block, join, shortened, tag
+from cove_core.html_view.highlights import Mark, highlighted
+from cove_core.html_view.source_pane import Material, marked_source
+from cove_core.records import Edit, Evidence, Finding, Span, tally
 from cove_core.schemas.paths import MISSING
 
 _QUOTE_CHARS = 200
@@ -23,7 +23,7 @@ class Size(NamedTuple):
 
 
 class View:
-    def __init__(self, report: Report, material: Material, size: Size) -> None:
+    def __init__(self, report: Shown, material: Material, size: Size) -> None:
         self._report, self._material, self._size = report, material, size
         rows, self._rest = rows_of(report)
         kept = sorted(rows, key=lambda row: not row.is_doubted)[: size.rows]
@@ -50,7 +50,7 @@ class View:
                 " ",
                 tag("span", "", "confidence ", tag("strong", "", f"{report.confidence:.2f}")),
                 " ",
-                tag("span", "quiet", tally(report)),
+                tag("span", "quiet", tally(report.evidence, report.calls)),
             ),
             tag("p", "question", tag("span", "quiet", "Asked: "), shortened(question, 1_000))
             if question and not is_in_source

@@ -1,0 +1,91 @@
+"""The records inside a report. Every stage makes them, so this imports nothing of COVE."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+Verdict = Literal["pass", "review", "fail", "unchecked"]
+Task = Literal["qa", "math", "code", "document", "visual_qa", "summary"]
+Severity = Literal["fatal", "error", "warning"]
+Status = Literal["quoted", "derived", "unsupported", "unchecked"]
+Purpose = Literal["answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute"]
+
+
+@dataclass(slots=True)
+class Span:
+    """A stretch of the source: `context[passage][start:end] == text`."""
+
+    start: int
+    end: int
+    text: str
+    passage: int = 0
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Finding:
+    """Something wrong with an answer."""
+
+    code: str
+    path: str
+    """The field, such as `items[0].sku`. Empty for the answer as a whole."""
+    message: str
+    severity: Severity = "error"
+    """`fatal` gives the verdict `fail` and `error` gives `review`; a `warning` only informs."""
+    position: int | None = None
+    """Where the fault starts: an offset in the reply, or in the field's text."""
+    snippet: str | None = None
+    """The faulty text."""
+    suggestion: str | None = None
+    """The source's own text for what was probably meant."""
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What the source says about one field or one claim."""
+
+    path: str
+    value: Any
+    """The field's value, or the claim's text."""
+    status: Status
+    span: Span | None = None
+    """Where the source says it."""
+    nearest: Span | None = None
+    """For an unsupported value, the closest thing that the source does say."""
+    note: str = ""
+    position: int | None = None
+    """For a claim, its offset in the answer's text."""
+
+
+@dataclass(slots=True)
+class Edit:
+    """One change that code made to what the model wrote."""
+
+    code: str
+    path: str
+    message: str
+    before: Any = None
+    after: Any = None
+
+
+@dataclass(slots=True)
+class Call:
+    """One model call. Token counts are None where the provider gave none."""
+
+    purpose: Purpose
+    model: str
+    reply: str
+    seconds: float
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    finish_reason: str | None = None
+
+
+def tally(evidence: Sequence[Evidence], calls: Sequence[Call]) -> str:
+    """Such as "3 quoted, 1 unsupported, 2 calls"."""
+    statuses = Counter(one.status for one in evidence)
+    counts = [f"{statuses[status]:,} {status}" for status in get_args(Status) if statuses[status]]
+    if calls:
+        counts.append(f"{len(calls)} call{'s' * (len(calls) > 1)}")
+    return ", ".join(counts)
