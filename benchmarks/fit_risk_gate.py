@@ -8,9 +8,9 @@ from statistics import fmean
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from benchmarks.fit_confidence import NOT_FITTED, load
+from benchmarks.examples import load
 from cove_core.apps.evaluation.intervals import bootstrap
 from cove_core.repair import risk
 
@@ -20,19 +20,20 @@ THRESHOLD = 0.25
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the folder that holds recorded/")
-    examples = load(parser.parse_args().folder)
-    examples = [e for e in examples if e.set_name not in NOT_FITTED and e.report.verdict != "fail"]
+    parser.add_argument("folder", type=Path, help="the folder that holds the labelled sets")
+    examples = load(parser.parse_args().folder, ["fields", "prose", "gsm8k_*"])
+    reports = {e: report for e in examples if (report := e.verify()).verdict != "fail"}
     rows = [
-        risk.risk_features(e.report, len(e.row["question"]) + len(e.row["context"] or ""))
-        for e in examples
+        risk.risk_features(report, len(e.question) + len(e.context or ""))
+        for e, report in reports.items()
     ]
     inputs = np.array([list(row.values()) for row in rows])
-    wrong, documents = [not e.correct for e in examples], [e.document for e in examples]
+    wrong, documents = [not e.correct for e in reports], [e.context_id for e in reports]
 
     model = LogisticRegression(max_iter=1000)
+    groups = [example.group for example in reports]
     held_out = cross_val_predict(
-        model, inputs, wrong, groups=documents, cv=GroupKFold(5), method="predict_proba"
+        model, inputs, wrong, groups=groups, cv=LeaveOneGroupOut(), method="predict_proba"
     )[:, 1]
     scored = list(zip(wrong, held_out, documents, strict=True))
     figures = {
@@ -40,7 +41,7 @@ def main() -> None:
         "requests skipped": lambda rows: fmean(r[1] < THRESHOLD for r in rows),
         "wrong answers sampled again": lambda rows: fmean(r[1] >= THRESHOLD for r in rows if r[0]),
     }
-    print(f"{len(scored)} rows, cross-validated by source document")
+    print(f"{len(scored)} rows, each scored with its whole set left out")
     for name, figure in figures.items():
         print(f"{name}: {bootstrap(scored, figure, lambda row: row[2], rounds=400):.2f}")
 

@@ -26,6 +26,7 @@ import json_repair
 from langchain_core.output_parsers import PydanticOutputParser
 from pydantic import BaseModel
 
+from benchmarks.examples import rows_of
 from benchmarks.peers import extractors, instant_transport
 from cove_core import Memory, VerificationError, verify
 
@@ -47,11 +48,6 @@ class Receipt(BaseModel):
     date: str
     address: str
     total: float
-
-
-def rows_of(path: Path) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def fenced(data: Any) -> str:

@@ -1,0 +1,72 @@
+"""The figures as Markdown tables, each beside that of an earlier version."""
+
+from collections.abc import Iterator
+
+from benchmarks.examples import GOLD_RECEIPTS
+from benchmarks.figures import Figures
+
+COLUMNS = {
+    "auroc": "AUROC",
+    "false_alarms": "False alarms, %",
+    "wrong_accepted": "Wrong accepted, %",
+    "wrong_sure": "Wrong at 0.9 or more, %",
+    "calibration_error": "Calibration error",
+}
+SUMMARY = {
+    "Gold records that go to review, %": ("mean of planted", "false_alarms"),
+    "The same in the worst set, %": ("worst planted", "false_alarms"),
+    "Planted faults: AUROC": ("mean of planted", "auroc"),
+    "Planted faults accepted, %": ("mean of planted", "wrong_accepted"),
+    "Wrong answers with a confidence of 0.9 or more, %": ("mean of all", "wrong_sure"),
+    "Gold records with a confidence of 0.8 or more, %": ("mean of planted", "right_sure"),
+    "Calibration error": ("mean of all", "calibration_error"),
+    "`receipts_json` AUROC": ("receipts_json", "auroc"),
+    "Gold receipts that go to review, %": (GOLD_RECEIPTS, "false_alarms"),
+}
+NOT_SHARES = ("auroc", "calibration_error", "ratio")
+
+
+def by_set(now: Figures, before: Figures) -> Iterator[str]:
+    """The earlier figure follows each interval, in square brackets."""
+    yield from _heading("Set", "Right", "Wrong", *COLUMNS.values())
+    for name, line in now.items():
+        if "right" in line:
+            earlier = before.get(name, {})
+            sizes = (f"{line[side][0]:.0f}" for side in ("right", "wrong"))
+            cells = (
+                _cell(line, m) + (f" [{_number(earlier[m][0], m)}]" if m in earlier else "")
+                for m in COLUMNS
+            )
+            yield _row(name, *sizes, *cells)
+
+
+def summary(now: Figures, before: Figures, version: str) -> Iterator[str]:
+    yield from _heading("Measure", f"At `{version}`", "Now")
+    for title, (name, measure) in SUMMARY.items():
+        lines = [_with_worst(figures).get(name, {}) for figures in (before, now)]
+        if measure in lines[-1]:
+            yield _row(title, *(_cell(line, measure) for line in lines))
+
+
+def _with_worst(figures: Figures) -> Figures:
+    planted = [line for name, line in figures.items() if name.endswith("/planted")]
+    worst = max(planted, key=lambda line: line["false_alarms"], default={})
+    return figures | {"worst planted": worst}
+
+
+def _cell(line: dict[str, list[float]], measure: str) -> str:
+    if measure not in line:
+        return ""
+    return "{} ({} to {})".format(*(_number(value, measure) for value in line[measure]))
+
+
+def _number(value: float, measure: str) -> str:
+    return f"{value:.2f}" if measure in NOT_SHARES else f"{100 * value:.1f}"
+
+
+def _heading(*titles: str) -> list[str]:
+    return [_row(*titles), _row(*["---"] * len(titles))]
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
