@@ -14,7 +14,7 @@ from pydantic import BaseModel, create_model
 
 from cove_core import Model, Reply, Request
 from cove_core.apps.evaluation.arms import (
-    Outcome,
+    Delivery,
     plain_prompt,
     plain_value,
     schema_instruction,
@@ -31,7 +31,7 @@ ANY_OBJECT = {"type": "object"}
 TYPES = {"string": str, "number": float, "integer": int, "boolean": bool}
 
 
-def langchain_retry(model: Model, question: Question) -> Outcome:
+def langchain_retry(model: Model, question: Question) -> Delivery:
     """LangChain's parser and format instructions. A reply that fails goes back with the error."""
     from langchain_core.exceptions import OutputParserException
     from langchain_core.output_parsers import PydanticOutputParser
@@ -43,14 +43,14 @@ def langchain_retry(model: Model, question: Question) -> Outcome:
     for _ in range(MAX_CALLS):
         text = ask(model, messages)
         try:
-            return Outcome(parser.parse(text).model_dump(), True)
+            return Delivery(parser.parse(text).model_dump(), True)
         except OutputParserException as error:
             complaint = f"That does not satisfy the instructions.\nDetails: {error}\nTry again."
             messages = [first, assistant(text), user(complaint)]
-    return Outcome(None, False)
+    return Delivery(None, False)
 
 
-def with_instructor(model: Model, question: Question) -> Outcome:
+def with_instructor(model: Model, question: Question) -> Delivery:
     """Instructor's JSON mode, in which the server's grammar allows only JSON."""
     import instructor
     from instructor.core import IncompleteOutputException, InstructorRetryException
@@ -76,16 +76,16 @@ def with_instructor(model: Model, question: Question) -> Outcome:
     except (InstructorRetryException, IncompleteOutputException):
         if outages:  # instructor wraps a provider's error, which is no fault of the answer
             raise outages[-1] from None
-        return Outcome(None, False)
-    return Outcome(value.model_dump(), True)
+        return Delivery(None, False)
+    return Delivery(value.model_dump(), True)
 
 
-def self_consistency(model: Model, question: Question) -> Outcome:
+def self_consistency(model: Model, question: Question) -> Delivery:
     """A vote among samples, field by field. With no majority, the answer is not accepted."""
     texts = [ask(model, [best_prompt(question)], SAMPLE_TEMPERATURE) for _ in range(SAMPLES)]
     values = [value for text in texts if (value := plain_value(text, question)) is not None]
     if not values:
-        return Outcome(None, False)
+        return Delivery(None, False)
     if question.json_schema is None:
         value, votes = vote(values, question)
     else:
@@ -93,10 +93,10 @@ def self_consistency(model: Model, question: Question) -> Outcome:
         polls = {key: vote([value.get(key) for value in values], question) for key in keys}
         value = {key: winner for key, (winner, _) in polls.items()}
         votes = min(count for _, count in polls.values())
-    return Outcome(value, votes > len(values) / 2, votes / SAMPLES)
+    return Delivery(value, votes > len(values) / 2, votes / SAMPLES)
 
 
-def chain_of_verification(model: Model, question: Question) -> Outcome:
+def chain_of_verification(model: Model, question: Question) -> Delivery:
     """The factored form: draft, plan questions, answer each without the draft, and revise."""
     prompt = best_prompt(question)
     draft = ask(model, [prompt])
@@ -114,21 +114,21 @@ def chain_of_verification(model: Model, question: Question) -> Outcome:
         revise = "Correct your answer where these checks show a mistake, and give it again."
         request = "\n\n".join(["Checks:", *findings, revise, question.text, instruction(question)])
         value = plain_value(ask(model, [*history, user(request.strip())]), question) or value
-    return Outcome(value, value is not None)
+    return Delivery(value, value is not None)
 
 
-def judge(model: Model, question: Question) -> Outcome:
+def judge(model: Model, question: Question) -> Delivery:
     """A second call sees the source and the answer, and may reject the answer."""
     draft = ask(model, [best_prompt(question)])
     if (value := plain_value(draft, question)) is None:
-        return Outcome(None, False)
+        return Delivery(None, False)
     request = (
         f"Proposed answer:\n{draft}\n\nIs the proposed answer correct and complete? "
         'Check it briefly, then end with "Verdict: yes" or "Verdict: no".'
     )
     opinion = ask(model, [plain_prompt(question, request)]).casefold().rpartition("verdict")[2]
     verdict = re.search(r"\b(?:(yes|correct)|no|not|incorrect|wrong)\b", opinion)
-    return Outcome(value, verdict is None or bool(verdict[1]))
+    return Delivery(value, verdict is None or bool(verdict[1]))
 
 
 def ask(model: Model, messages: list[Message], temperature: float | None = None) -> str:

@@ -294,7 +294,7 @@ def test_plain_lists_score_as_scikit_learn_does(monkeypatch):
 
 
 def test_without_scikit_learn_the_formula_stands_alone(monkeypatch):
-    monkeypatch.setattr("cove_core.memory.history.find_spec", lambda name: None)
+    monkeypatch.setattr("cove_core.memory.metric_history.find_spec", lambda name: None)
     cove = observer(task_metrics=False)
     for _ in range(12):
         anomaly_of(cove, 1, 0.5)

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cove_core import SubprocessRunner
-from cove_core.apps.evaluation.questions import Gold, Question, Row
+from cove_core.apps.evaluation.questions import Gold, GoldRow, Question
 from cove_core.apps.evaluation.scoring import grade
 
 EXACT, LENIENT, WRONG = (True, True), (False, True), (False, False)
 
 
 def row(task="qa", question="What is it?", **gold):
-    return Row("1", Question(question=question, task=task), Gold(**gold))
+    return GoldRow("1", Question(question=question, task=task), Gold(**gold))
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_any_reply_is_graded_and_exact_implies_lenient(reply, gold, task):
 )
 def test_the_gold_of_public_sets_is_right_and_a_neighbours_is_not(labelled, name):
     records = labelled(f"tasks/{name}.jsonl")
-    rows = [Row("1", Question(**record), Gold(**record)) for record in records]
+    rows = [GoldRow("1", Question(**record), Gold(**record)) for record in records]
     answers = [json.loads(r["answers"][0]) if "fields" in r else r["answers"][0] for r in records]
     assert all(grade(answer, row).exact for answer, row in zip(answers, rows, strict=True))
     by_chance = sum(grade(a, row).lenient for a, row in zip(answers[1:], rows, strict=False))

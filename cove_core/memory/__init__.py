@@ -11,16 +11,16 @@ from typing import Any, Self
 
 from cove_core.cases.case import Case
 from cove_core.errors import UsageError
-from cove_core.memory import exchange
+from cove_core.memory import export_format
 from cove_core.memory.counts import Counts, Key
+from cove_core.memory.hint_record import Hint
 from cove_core.memory.hints import RUNS, hints_in
-from cove_core.memory.history import Forests
 from cove_core.memory.lessons import Learner, Lessons
 from cove_core.memory.location import Location
+from cove_core.memory.metric_history import Forests
 from cove_core.memory.signature import instruction_in, prompt_digest, signature_of, topics_of
 from cove_core.memory.store import Store
 from cove_core.memory.structure import Structure
-from cove_core.memory.trial import Hint
 from cove_core.report import Report
 
 __all__ = ["Hint", "Lessons", "Memory"]
@@ -74,11 +74,11 @@ class Memory:
 
     def export_json(self) -> str:
         """Everything in this namespace, as sorted JSON with one count to a line."""
-        return exchange.dumps(self._counts.everything())
+        return export_format.dumps(self._counts.everything())
 
     def import_json(self, text: str | bytes) -> None:
         """Merge an export. Each count becomes the larger of the two, so a repeat is harmless."""
-        theirs, ours = exchange.loads(text), self._counts.everything()
+        theirs, ours = export_format.loads(text), self._counts.everything()
         for topic, page in theirs.items():
             self._counts.add({topic: Counter(page) - Counter(ours.get(topic, {}))})
         self._counts.flush()

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from zlib import crc32
 
-from cove_core.memory.advice import advice_for
 from cove_core.memory.counts import Key, Page, digest
 from cove_core.memory.field_names import known_field
-from cove_core.memory.trial import GRACE_USES, Hint, status_of
+from cove_core.memory.hint_record import GRACE_USES, Hint, status_of
+from cove_core.memory.hint_wording import advice_for
 from cove_core.report import Report
 from cove_core.schemas.paths import Path, parse_path
 

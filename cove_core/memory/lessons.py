@@ -8,14 +8,14 @@ from typing import Any
 from cove_core.cases.case import Case
 from cove_core.checks.protocol import Check
 from cove_core.decision.anomaly import anomaly
-from cove_core.memory import drift, examples, hints, history, pointers
+from cove_core.memory import drift, examples, hints, metric_history, pointers
 from cove_core.memory.counts import LOCK, Changes, Counts, Key, digest
 from cove_core.memory.field_names import fields_of
+from cove_core.memory.hint_record import GRACE_USES
 from cove_core.memory.hints import Trial
-from cove_core.memory.history import Forests
+from cove_core.memory.metric_history import Forests
 from cove_core.memory.signature import Topics, topics_of
 from cove_core.memory.structure import Structure
-from cove_core.memory.trial import GRACE_USES
 from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, leaves, value_at
 
@@ -142,7 +142,7 @@ class Learner:
         return changes
 
     def _observe(self, topic: Key, report: Report) -> None:
-        if observed := history.observation(report):
+        if observed := metric_history.observation(report):
             self.counts.add({topic: observed})
             self.forests.observe(topic, self.counts.page(topic))
 

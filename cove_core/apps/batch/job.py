@@ -13,11 +13,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from cove_core.apps.batch.documents import default_prompt, read_document
-from cove_core.apps.batch.explanations import explain, is_outage
 from cove_core.apps.batch.formats import Tally
-from cove_core.apps.batch.results import Results
+from cove_core.apps.batch.output import Output
 from cove_core.apps.batch.rows import Row, Rows, read_rows
+from cove_core.apps.error_lines import explain, is_outage
+from cove_core.apps.files import default_prompt, read_document
 from cove_core.engine.verification import Options, verify
 from cove_core.errors import ProviderError, UsageError
 from cove_core.records import Task
@@ -75,7 +75,7 @@ class Job:
         if (first := next(every_row, None)) is None:
             raise UsageError(f"{name or 'The input'} has no rows.")
         self._rows = chain([first], every_row)
-        self._results = Results(Path(output), self._batch, fields)
+        self._results = Output(Path(output), self._batch, fields)
         self._ids: dict[str, Any] = {}
         self._unreachable_in_a_row = 0
         self._summary = BatchSummary()

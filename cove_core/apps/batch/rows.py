@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
-from cove_core.apps.batch.documents import decode, is_binary, not_utf8
+from cove_core.apps.files import decode, is_binary, not_utf8
 from cove_core.errors import UsageError
 
 Rows = str | PathLike[str] | Iterable[Mapping[str, Any]]

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from typer import Typer
 
-from cove_core.apps.batch.explanations import explain, is_from_openai
 from cove_core.apps.cli import commands, evaluate, memory, review
 from cove_core.apps.cli.terminal import say
+from cove_core.apps.error_lines import explain, is_from_openai
 from cove_core.errors import ProviderError, UsageError
 
 app = Typer(

@@ -13,11 +13,11 @@ from typer import Argument, Exit, Option
 
 from cove_core import Cove, Policy, Report, UsageError, verify
 from cove_core.apps.batch import run_batch
-from cove_core.apps.batch.documents import default_prompt
 from cove_core.apps.batch.rows import read_rows
 from cove_core.apps.cli import inputs, options
 from cove_core.apps.cli.endpoint import Endpoint
 from cove_core.apps.cli.terminal import show_report, show_summary
+from cove_core.apps.files import default_prompt
 from cove_core.models.local import LocalModel
 
 USAGE_EXIT = 2

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cove_core.apps.batch.documents import Document, decode, read_document
+from cove_core.apps.files import Document, decode, read_document
 from cove_core.errors import UsageError
 from cove_core.schemas import compile_schema
 

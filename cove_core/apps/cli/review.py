@@ -10,9 +10,9 @@ from cove_core import Calibration, Memory, UsageError
 from cove_core.apps.cli import inputs, options
 from cove_core.apps.cli.memory import Namespace
 from cove_core.apps.cli.terminal import say
+from cove_core.apps.review.answers import add_sources, read_results
 from cove_core.apps.review.decisions import Decision, read_decisions
-from cove_core.apps.review.pages import review_page
-from cove_core.apps.review.results import add_sources, read_results
+from cove_core.apps.review.page import review_page
 from cove_core.apps.review.teaching import teach
 from cove_core.schemas import Schema, compile_schema
 

@@ -13,7 +13,7 @@ from cove_core.policy import Policy
 from cove_core.text.images import image_url
 
 
-class Outcome(NamedTuple):
+class Delivery(NamedTuple):
     value: Any
     """None if nothing was delivered."""
     accepted: bool
@@ -22,15 +22,15 @@ class Outcome(NamedTuple):
 
 class Arm(NamedTuple):
     name: str
-    method: Policy | Callable[[Model, Question], Outcome]
+    method: Policy | Callable[[Model, Question], Delivery]
     warm_up: int | None = None
     """How many of the warm-up rows the memory sees. None is all of them."""
 
 
-def unverified(model: Model, question: Question) -> Outcome:
+def unverified(model: Model, question: Question) -> Delivery:
     reply = model.complete(Request([plain_prompt(question)], schema=question.json_schema))
     value = plain_value(reply.text, question)
-    return Outcome(value, value is not None)
+    return Delivery(value, value is not None)
 
 
 def plain_prompt(question: Question, instruction: str | None = None) -> Message:
@@ -64,7 +64,7 @@ def plain_value(text: str, question: Question) -> Any:
     return data if data.keys() >= set(question.json_schema.get("required", ())) else None
 
 
-_METHODS: dict[str, Policy | Callable[[Model, Question], Outcome]] = {
+_METHODS: dict[str, Policy | Callable[[Model, Question], Delivery]] = {
     "unverified": unverified,
     "cove": Policy(),
     "paper": Policy.paper(),

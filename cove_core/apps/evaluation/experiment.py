@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cove_core.apps.evaluation.arms import Arm, Outcome
+from cove_core.apps.evaluation.arms import Arm, Delivery
 from cove_core.apps.evaluation.cache import CachedModel, Meter, digest
-from cove_core.apps.evaluation.questions import Question, Row
-from cove_core.apps.evaluation.scores import Score, append_score, file_name, read_scores
+from cove_core.apps.evaluation.questions import GoldRow, Question
+from cove_core.apps.evaluation.scores import RowScore, append_score, file_name, read_scores
 from cove_core.apps.evaluation.scoring import grade
 from cove_core.checks.code.runner import Runner
 from cove_core.client import Cove
@@ -36,15 +36,15 @@ class Experiment:
     """A set, split into the rows that are scored and the rows that warm the memory."""
 
     name: str
-    scored: list[Row]
-    warm_up: list[Row]
+    scored: list[GoldRow]
+    warm_up: list[GoldRow]
     runner: Runner | None
 
     @classmethod
     def of(
         cls,
         name: str,
-        rows: list[Row],
+        rows: list[GoldRow],
         limit: int | None,
         spared: int | None,
         runner: Runner | None,
@@ -65,7 +65,7 @@ class Experiment:
             )
         return cls(name, scored, rows[split:], runner)
 
-    def run(self, arm: Arm, model: CachedModel, folder: Path) -> Iterator[Score]:
+    def run(self, arm: Arm, model: CachedModel, folder: Path) -> Iterator[RowScore]:
         """Yield each row's score: the saved one if it still applies, or else a new one."""
         path = folder / file_name(self.name) / f"{file_name(arm.name)}.jsonl"
         saved, method = read_scores(path), arm.method
@@ -91,7 +91,7 @@ class Experiment:
                 cove.prepare(row.question.text, **_options(row.question))
             yield saved[row.id]
 
-    def _score(self, arm: Arm, model: CachedModel, memory: Memory, row: Row) -> Score:
+    def _score(self, arm: Arm, model: CachedModel, memory: Memory, row: GoldRow) -> RowScore:
         meter = Meter(model)
         value, accepted, confidence = self._answer(arm, meter, memory, row.question)
         seconds = meter.seconds()
@@ -106,12 +106,12 @@ class Experiment:
         }
         return {name: None if n is None else round(n, 4) for name, n in numbers.items()}
 
-    def _answer(self, arm: Arm, meter: Meter, memory: Memory, question: Question) -> Outcome:
+    def _answer(self, arm: Arm, meter: Meter, memory: Memory, question: Question) -> Delivery:
         if not isinstance(arm.method, Policy):
             return arm.method(meter, question)
         policy = replace(arm.method, runner=arm.method.runner or self.runner)
         report = Cove(meter, memory=memory, policy=policy).run(question.text, **_options(question))
-        return Outcome(report.value, report.ok, report.confidence)
+        return Delivery(report.value, report.ok, report.confidence)
 
 
 def _options(question: Question) -> Options:
@@ -123,7 +123,7 @@ def _options(question: Question) -> Options:
     )
 
 
-def _content(row: Row) -> list[Any]:
+def _content(row: GoldRow) -> list[Any]:
     """An image counts by its bytes, since the folder may move."""
     image = row.question.image and digest(row.question.image.read_bytes())
     return [row.question.model_dump(exclude={"image"}), image, row.gold.model_dump()]

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cove_core.apps.evaluation.scores import Score, Scores
+from cove_core.apps.evaluation.scores import RowScore, Scores
 from cove_core.apps.evaluation.summary import Summary
 
 _COLUMNS = 4
@@ -27,7 +27,7 @@ class _Series(NamedTuple):
     """One arm on one set."""
 
     name: str
-    scores: list[Score]
+    scores: list[RowScore]
     figures: dict[str, Any]
     style: dict[str, Any]
 
@@ -95,7 +95,7 @@ def _cost(axes: Axes, arms: list[_Series]) -> None:
 
 
 def _calibration(axes: Axes, arms: list[_Series]) -> None:
-    def band(score: Score) -> int:
+    def band(score: RowScore) -> int:
         return min(int(score["confidence"] * _CONFIDENCE_BINS), _CONFIDENCE_BINS - 1)
 
     axes.plot([0, 100], [0, 100], ":", color="grey")

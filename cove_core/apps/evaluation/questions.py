@@ -32,13 +32,13 @@ class Gold(BaseModel):
     tests: list[str] | None = None
 
 
-class Row(NamedTuple):
+class GoldRow(NamedTuple):
     id: str
     question: Question
     gold: Gold
 
 
-def read_set(path: Path) -> list[Row]:
+def read_set(path: Path) -> list[GoldRow]:
     """Every row is checked here, before any call is paid for."""
     rows = [_row(record, number, path) for number, record in enumerate(json_lines(path), 1)]
     if not rows:
@@ -49,7 +49,7 @@ def read_set(path: Path) -> list[Row]:
     return rows
 
 
-def _row(record: Any, number: int, path: Path) -> Row:
+def _row(record: Any, number: int, path: Path) -> GoldRow:
     if isinstance(record, UsageError):
         raise record
     where = f"Row {number} of {path.name}"
@@ -72,4 +72,4 @@ def _row(record: Any, number: int, path: Path) -> Row:
         question.image = path.parent / question.image
         if not question.image.is_file():
             raise UsageError(f"{where} names an image that is missing: {question.image}")
-    return Row(str(record.get("id", number)), question, gold)
+    return GoldRow(str(record.get("id", number)), question, gold)

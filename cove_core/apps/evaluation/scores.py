@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-Score = dict[str, Any]
-Scores = dict[str, dict[str, list[Score]]]
+RowScore = dict[str, Any]
+Scores = dict[str, dict[str, list[RowScore]]]
 """By set, and then by arm."""
 
 
@@ -15,7 +15,7 @@ def file_name(name: str) -> str:
     return re.sub(r"[^\w.-]|^\.", "_", name)
 
 
-def read_scores(path: Path) -> dict[str, Score]:
+def read_scores(path: Path) -> dict[str, RowScore]:
     """The latest score of each row. A line that an interruption cut short is left out."""
     scores = {}
     for line in path.read_bytes().splitlines() if path.exists() else ():
@@ -25,7 +25,7 @@ def read_scores(path: Path) -> dict[str, Score]:
     return scores
 
 
-def append_score(path: Path, score: Score) -> None:
+def append_score(path: Path, score: RowScore) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab+") as file:
         file.seek(max(0, file.tell() - 1))

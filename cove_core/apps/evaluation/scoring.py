@@ -6,7 +6,7 @@ from decimal import Decimal
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from cove_core.apps.evaluation.questions import Row
+from cove_core.apps.evaluation.questions import GoldRow
 from cove_core.checks.code.blocks import python_blocks, quietly
 from cove_core.checks.code.runner import Runner
 from cove_core.text.dates import find_dates
@@ -25,7 +25,7 @@ class Grade(NamedTuple):
     """The share of the gold's fields that are right, by the lenient score."""
 
 
-def grade(value: Any, row: Row, runner: Runner | None = None) -> Grade:
+def grade(value: Any, row: GoldRow, runner: Runner | None = None) -> Grade:
     """`value` is data for a row with fields and text for any other, or None if there is none."""
     if value is None:
         return Grade(False, False, 0 if row.gold.fields else None)
@@ -84,7 +84,7 @@ def final_number(text: str, question: str = "") -> Number | None:
     return (new or numbers)[0 if is_marked else -1] if numbers else None
 
 
-def _grade_text(text: str, answer: str, row: Row) -> Grade:
+def _grade_text(text: str, answer: str, row: GoldRow) -> Grade:
     task, gold = row.question.task, _lone_number(answer)
     if gold is None:
         return Grade(exact_match(text, [answer]), lenient_match(text, [answer]))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cove_core.apps.evaluation.intervals import Estimate, bootstrap
-from cove_core.apps.evaluation.scores import Score, Scores
+from cove_core.apps.evaluation.scores import RowScore, Scores
 
 Summary = dict[str, dict[str, dict[str, Any]]]
 """By set, and then by arm: `rows`, `figures`, and the `differences` from the first arm."""
@@ -17,12 +17,12 @@ class Figure(NamedTuple):
     """A sum over the rows, divided by another: by default, by the number of rows."""
 
     heading: str
-    amount: Callable[[Score], float | None]
+    amount: Callable[[RowScore], float | None]
     scale: int = 100
     decimals: int = 0
-    per: Callable[[Score], float] = lambda _: 1
+    per: Callable[[RowScore], float] = lambda _: 1
 
-    def shares(self, scores: list[Score]) -> dict[str, Share]:
+    def shares(self, scores: list[RowScore]) -> dict[str, Share]:
         """By id, for the rows where it is known."""
         return {s["id"]: (n, self.per(s)) for s in scores if (n := self.amount(s)) is not None}
 
@@ -58,13 +58,15 @@ def summarise(scores: Scores) -> Summary:
     return summary
 
 
-def _figures(scores: list[Score]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _figures(scores: list[RowScore]) -> Iterator[tuple[str, dict[str, Any]]]:
     for name, figure in FIGURES.items():
         if shares := list(figure.shares(scores).values()):
             yield name, _as_json(bootstrap(shares, _ratio), len(shares))
 
 
-def _differences(scores: list[Score], first: list[Score]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _differences(
+    scores: list[RowScore], first: list[RowScore]
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """Only rows that both arms have, each drawn as a pair."""
     for name, figure in FIGURES.items():
         ours, theirs = figure.shares(scores), figure.shares(first)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cove_core.apps.batch.documents import decode
-from cove_core.apps.review.results import Result
+from cove_core.apps.files import decode
+from cove_core.apps.review.answers import Result
 from cove_core.errors import UsageError
 from cove_core.schemas.paths import MISSING, parse_path, value_at
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from cove_core.apps.review.decisions import Decision
 from cove_core.errors import UsageError
-from cove_core.memory import Memory, exchange
+from cove_core.memory import Memory, export_format
 from cove_core.memory.counts import Key, digest
 from cove_core.memory.field_names import fields_of
 from cove_core.memory.signature import topics_of
@@ -24,8 +24,8 @@ def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) 
     """The memory keeps a digest of each decision, as a receipt, among its own counts."""
     if schema:
         fields: dict[Key, int] = {(name,): 1 for name in fields_of(schema)}
-        memory.import_json(exchange.dumps({("fields", schema.digest): fields}))
-    stored = exchange.loads(memory.export_json())
+        memory.import_json(export_format.dumps({("fields", schema.digest): fields}))
+    stored = export_format.loads(memory.export_json())
     if unnamed := next((d for d in decisions if _cannot_name_fields(d, stored)), None):
         raise UsageError(
             f"This memory does not know the schema of row {unnamed.result.id}. "
@@ -45,12 +45,12 @@ def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) 
                 receipts.setdefault(topic, {})[receipt] = 1
                 outcomes["learnt"] += 1
     finally:
-        memory.import_json(exchange.dumps(dict(receipts)))
+        memory.import_json(export_format.dumps(dict(receipts)))
     return outcomes
 
 
 def count_decisions(memory: Memory) -> int:
-    stored = exchange.loads(memory.export_json())
+    stored = export_format.loads(memory.export_json())
     return sum(len(page) for topic, page in stored.items() if topic[0] == _RECEIPTS)
 
 

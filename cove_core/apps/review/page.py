@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from cove_core.apps.review.results import Result
+from cove_core.apps.review.answers import Result
 from cove_core.html_view import in_file
 from cove_core.html_view.elements import Html, as_text, join, tag
 from cove_core.html_view.page import asset, page

@@ -8,9 +8,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from cove_core.apps.batch.documents import read_document
 from cove_core.apps.batch.job import fingerprint, fingerprint_in
 from cove_core.apps.batch.rows import JSON_LINES, Row, json_lines, read_rows
+from cove_core.apps.files import read_document
 from cove_core.errors import UsageError
 from cove_core.html_view.source_pane import Material
 from cove_core.report import Report

@@ -17,7 +17,7 @@ from cove_core.apps.batch.rows import JSON_LINES
 from cove_core.errors import UsageError
 
 
-class Results:
+class Output:
     """`batch` starts the key of every result that was made with this input and these settings."""
 
     def __init__(self, path: Path, batch: str, fields: list[str]) -> None:
