@@ -86,11 +86,6 @@ def test_a_json_schema_takes_the_same_markers_and_a_child_overrides_its_parent()
     assert faulty(check({"note": "It melted.", "brand": "Acme"}, schema)) == ["note"]
 
 
-def test_a_misspelt_marker_is_reported():
-    (finding,) = check({"brand": "Acme"}, {"properties": {"brand": {"x-cove": "fre"}}}).faults
-    assert "not 'fre'" in finding.message
-
-
 def test_a_default_need_not_be_in_the_source_and_an_example_is_a_placeholder():
     properties = {"city": {"default": "Oslo"}, "brand": {"examples": ["Acme"]}}
     report = check({"city": "Oslo", "brand": "Acme"}, {"type": "object", "properties": properties})

@@ -159,5 +159,5 @@ def _is_earlier_reply(message: Message) -> bool:
 
 def _rank(report: Report) -> tuple[bool, bool, bool, int, float]:
     usable, readable = report.verdict != "fail", report.data is not None
-    named = sum(fault.code != "low_confidence" for fault in report.faults)
+    named = sum(fault.code not in ("low_confidence", "check_error") for fault in report.faults)
     return report.ok, usable, readable, -named, report.confidence

@@ -49,6 +49,8 @@ class Cascade:
             self._outcomes.append(outcome)
 
     def _faults(self, report: Report) -> list[Finding]:
+        if any(f.code == "check_error" and f.severity == "fatal" for f in report.findings):
+            return []  # The schema's own code crashed, so no reply could pass.
         faults = [fault for fault in report.faults if fault.code not in _UNNAMED]
         if not faults and any(fault.code == "low_confidence" for fault in report.faults):
             faults = _doubted_choices(report)

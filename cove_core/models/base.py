@@ -1,6 +1,5 @@
 """What COVE sends to a model, what it expects back, and the class that joins the two."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 from cove_core.errors import UsageError
 from cove_core.models.messages import Message
+from cove_core.models.threads import in_thread
 from cove_core.records import Purpose
 
 
@@ -37,6 +37,7 @@ class Reply:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise UsageError(f"A reply must be text, not {type(self.text).__name__}.")
+        self.input_tokens, self.output_tokens = map(_count, (self.input_tokens, self.output_tokens))
 
 
 class Model(ABC):
@@ -45,11 +46,16 @@ class Model(ABC):
     name: str = "model"
     """The memory keeps each model's lessons under this name."""
 
+    @property
+    def is_blocking(self) -> bool:
+        """Whether `acomplete` runs a sync call in a thread, which a cancellation cannot stop."""
+        return type(self).acomplete is Model.acomplete
+
     @abstractmethod
     def complete(self, request: Request) -> Reply: ...
 
     async def acomplete(self, request: Request) -> Reply:
-        return await asyncio.to_thread(self.complete, request)
+        return await in_thread(self.complete, request)
 
     def stream(self, request: Request) -> Iterator[str | Reply]:
         """Yield each piece of text as it arrives, and last the whole `Reply`."""
@@ -61,3 +67,9 @@ class Model(ABC):
         reply = await self.acomplete(request)
         yield reply.text
         yield reply
+
+
+def _count(tokens: object) -> int | None:
+    """Some servers send a count as "5" or 5.0. One that is no count is unknown."""
+    digits = str(tokens).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else None

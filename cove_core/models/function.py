@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from cove_core.errors import UsageError
 from cove_core.models.base import Model, Reply, Request
 from cove_core.models.messages import Message
+from cove_core.models.threads import in_thread
 
 ModelFunction = Callable[[list[Message]], str | Reply | Awaitable[str | Reply]]
 
@@ -15,6 +16,12 @@ class FunctionModel(Model):
     def __init__(self, function: ModelFunction) -> None:
         self.function = function
         self.name = getattr(function, "__name__", type(function).__name__)
+
+    @property
+    def is_blocking(self) -> bool:
+        return not any(
+            map(inspect.iscoroutinefunction, (self.function, type(self.function).__call__))
+        )
 
     def complete(self, request: Request) -> Reply:
         result = self._call(request)
@@ -30,10 +37,10 @@ class FunctionModel(Model):
         return _as_reply(asyncio.run(result))
 
     async def acomplete(self, request: Request) -> Reply:
-        if inspect.iscoroutinefunction(self.function):
+        if not self.is_blocking:
             result = self._call(request)
         else:
-            result = await asyncio.to_thread(self._call, request)
+            result = await in_thread(self._call, request)
         return _as_reply(await result if inspect.isawaitable(result) else result)
 
     def _call(self, request: Request) -> object:

@@ -1,16 +1,16 @@
 """OpenAI, Azure OpenAI and compatible servers, through the `openai` client."""
 
-import asyncio
 import json
-import os
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, get_args
 
 from cove_core.errors import ProviderError, UsageError
+from cove_core.models import api_keys
 from cove_core.models.base import Model, Reply, Request
 from cove_core.models.completions import Transcript
+from cove_core.models.connections import Connections
 
 SchemaMode = Literal["auto", "json_schema", "strict", "llama_cpp", "off"]
 
@@ -52,49 +52,56 @@ class OpenAIModel(Model):
         if client is not None and (base_url or api_key or azure_endpoint):
             raise UsageError("Pass either your own client, or base_url, api_key or azure_endpoint.")
         self.name = name
-        self._connection: dict[str, Any] = {"api_key": api_key, "base_url": base_url}
-        if azure_endpoint:
-            self._connection |= {"azure_endpoint": azure_endpoint, "api_version": api_version}
+        self._connections = Connections(
+            api_key=api_key,
+            base_url=base_url,
+            azure_endpoint=azure_endpoint or None,
+            api_version=api_version if azure_endpoint else None,
+        )
         self._given_client = client
         self._timeout = _DEFAULT_TIMEOUT if timeout is None and client is None else timeout
         self._schema_mode = schema_mode
         self._settings = settings
         self._refused: set[str] = set()
-        self._clients: dict[tuple[int, asyncio.AbstractEventLoop | None], Any] = {}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_clients": {}}
+    @property
+    def is_blocking(self) -> bool:
+        import openai
+
+        given = self._given_client
+        return given is not None and not isinstance(given, openai.AsyncOpenAI)
 
     def complete(self, request: Request) -> Reply:
-        with _as_provider_error():
-            return Transcript(request).of(self._create(request))
+        client = self._client(request)
+        with self._errors_of(client):
+            return Transcript(request).of(self._create(client, request))
 
     async def acomplete(self, request: Request) -> Reply:
-        if self._has_only_sync_client():
+        if self.is_blocking:
             return await super().acomplete(request)
-        with _as_provider_error():
-            return Transcript(request).of(await self._acreate(request))
+        client = await self._async_client()
+        with self._errors_of(client):
+            return Transcript(request).of(await self._acreate(client, request))
 
     def stream(self, request: Request) -> Iterator[str | Reply]:
-        transcript = Transcript(request)
-        with _as_provider_error(), self._create(request, stream=True) as chunks:
+        client, transcript = self._client(request), Transcript(request)
+        with self._errors_of(client), self._create(client, request, stream=True) as chunks:
             yield from map(transcript.add, chunks)
         yield transcript.reply(streamed=True)
 
     async def astream(self, request: Request) -> AsyncIterator[str | Reply]:
-        if self._has_only_sync_client():
+        if self.is_blocking:
             async for piece in super().astream(request):
                 yield piece
             return
-        transcript = Transcript(request)
-        with _as_provider_error():
-            async with await self._acreate(request, stream=True) as chunks:
+        client, transcript = await self._async_client(), Transcript(request)
+        with self._errors_of(client):
+            async with await self._acreate(client, request, stream=True) as chunks:
                 async for chunk in chunks:
                     yield transcript.add(chunk)
         yield transcript.reply(streamed=True)
 
-    def _create(self, request: Request, stream: bool = False) -> Any:
-        client = self._client(request, None)
+    def _create(self, client: Any, request: Request, stream: bool = False) -> Any:
         while True:
             arguments = self._arguments(request, client, stream)
             try:
@@ -103,8 +110,7 @@ class OpenAIModel(Model):
                 if not self._drop_refused_argument(error, arguments):
                     raise
 
-    async def _acreate(self, request: Request, stream: bool = False) -> Any:
-        client = self._client(request, asyncio.get_running_loop())
+    async def _acreate(self, client: Any, request: Request, stream: bool = False) -> Any:
         while True:
             arguments = self._arguments(request, client, stream)
             try:
@@ -146,36 +152,24 @@ class OpenAIModel(Model):
         self._refused |= refused
         return bool(refused)
 
-    def _has_only_sync_client(self) -> bool:
-        import openai
-
-        given = self._given_client
-        return given is not None and not isinstance(given, openai.AsyncOpenAI)
-
-    def _client(self, request: Request, loop: asyncio.AbstractEventLoop | None) -> Any:
-        client = self._given_client
-        if client is None:
-            # Connections belong to one process and one event loop.
-            key = (os.getpid(), loop)
-            if (client := self._clients.get(key)) is None:
-                client = self._connect(is_async=loop is not None)
-                live = {k: c for k, c in self._clients.items() if not (k[1] and k[1].is_closed())}
-                self._clients = {**live, key: client}
-        elif loop is None and not self._has_only_sync_client():
+    def _client(self, request: Request) -> Any:
+        if self._given_client is not None and not self.is_blocking:
             raise UsageError("The client is async: use `await cove.arun(...)`.")
+        client = self._given_client or self._connections.client()
         # A sync call cannot be cancelled, so the client's retries would multiply a time budget.
-        return client if loop or request.timeout is None else client.with_options(max_retries=0)
+        return client if request.timeout is None else client.with_options(max_retries=0)
 
-    def _connect(self, is_async: bool) -> Any:
-        import openai
+    async def _async_client(self) -> Any:
+        return self._given_client or await self._connections.async_client()
 
-        options = {key: value for key, value in self._connection.items() if value is not None}
-        if "azure_endpoint" in options:
-            return (openai.AsyncAzureOpenAI if is_async else openai.AzureOpenAI)(**options)
-        is_own_server = "base_url" in options or os.environ.get("OPENAI_BASE_URL")
-        if is_own_server and not os.environ.get("OPENAI_API_KEY"):
-            options.setdefault("api_key", "none")
-        return (openai.AsyncOpenAI if is_async else openai.OpenAI)(**options)
+    @contextmanager
+    def _errors_of(self, client: Any) -> Iterator[None]:
+        headers = {**client.default_headers, **(self._settings.get("extra_headers") or {})}
+        with api_keys.hidden(client.api_key, headers):
+            try:
+                yield
+            except json.JSONDecodeError as error:
+                raise ProviderError(f"The server's response is not valid JSON: {error}") from error
 
 
 def _response_format(schema: dict[str, Any] | None, mode: SchemaMode) -> dict[str, Any] | None:
@@ -187,11 +181,3 @@ def _response_format(schema: dict[str, Any] | None, mode: SchemaMode) -> dict[st
         return None
     spec = {"name": "answer", "schema": schema, "strict": mode == "strict"}
     return {"type": "json_schema", "json_schema": spec}
-
-
-@contextmanager
-def _as_provider_error() -> Iterator[None]:
-    try:
-        yield
-    except json.JSONDecodeError as error:
-        raise ProviderError(f"The server's response is not valid JSON: {error}") from error

@@ -9,6 +9,7 @@ from cove_core.errors import UsageError
 from cove_core.records import Finding
 from cove_core.schemas import faults
 from cove_core.schemas.json_schema import JsonSchemaValidator
+from cove_core.schemas.marker_keywords import require_known_markers
 from cove_core.schemas.node import Node
 from cove_core.schemas.pydantic_type import PydanticValidator
 from cove_core.text.lazy import lazy
@@ -28,6 +29,7 @@ class Schema:
             JsonSchemaValidator(schema) if isinstance(schema, dict) else PydanticValidator(schema)
         )
         self.json: dict[str, Any] = self._validator.json
+        require_known_markers(self.json)
         self.root: Node = self._validator.root
         self.drops_unknown_keys: bool = self._validator.drops_unknown_keys
 

@@ -1,11 +1,12 @@
 """Validation against a Pydantic model, or any other type that Pydantic takes."""
 
+import logging
 from collections import Counter
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import ErrorDetails, to_json
+from pydantic_core import ErrorDetails, to_json, to_jsonable_python
 
 from cove_core.errors import UsageError
 from cove_core.records import Finding
@@ -15,6 +16,8 @@ from cove_core.schemas.paths import Path, value_at
 
 Branch = tuple[Path, str | int]
 """A union's place in an error's `loc`, and the label of one of its branches."""
+
+logger = logging.getLogger(__name__)
 
 _ABSENT = object()
 _EXTRA_ERRORS = ("extra_forbidden", "unexpected_keyword_argument")
@@ -38,17 +41,28 @@ class PydanticValidator:
             raise UsageError(f"Pydantic cannot use this schema: {cause}") from error
         self.json: dict[str, Any] = _without_notes(noted)
         self.root = Node(noted, noted)
+        self._computes_on_dump = _computes_on_dump(self._adapter.core_schema)
 
     def validate(self, data: Any) -> tuple[Any, list[Finding]]:
         # JSON mode, because there a strict model still takes a date or an enum as text.
         text = to_json(data)
         try:
-            return self._adapter.validator.validate_json(text, by_name=True), []
+            value = self._adapter.validator.validate_json(text, by_name=True)
         except ValidationError as error:
-            return None, self._explain(error.errors(include_url=False, include_input=False), data)
-        except Exception as error:  # Pydantic lets a validator's KeyError or TypeError through.
-            reason = f"the schema's validator raised {type(error).__name__}: {error}"
-            return None, [faults.invalid_value((), data, reason)]
+            errors = error.errors(include_url=False, include_input=False)
+            # Some failures of a connection, such as a bad certificate, are also ValueErrors.
+            for cause in (details.get("ctx", {}).get("error") for details in errors):
+                if isinstance(cause, OSError):
+                    return None, [_crashed("validator", cause)]
+            return None, self._explain(errors, data)
+        except Exception as error:
+            return None, [_crashed("validator", error)]
+        if self._computes_on_dump:
+            try:  # now, and not when the report is saved
+                to_jsonable_python(value, fallback=str)
+            except Exception as error:
+                return None, [_crashed("computed field or serializer", error)]
+        return value, []
 
     def _explain(self, errors: list[ErrorDetails], data: Any) -> list[Finding]:
         """Pydantic lists the errors of every branch of a union. Keep the closest branch's."""
@@ -96,6 +110,24 @@ class PydanticValidator:
         if _is_type_error(error) and json_type(value) not in node.types:
             return faults.wrong_type(path, value, node)
         return faults.invalid_value(path, value, error["msg"].removeprefix("Value error, "))
+
+
+def _crashed(culprit: str, error: Exception) -> Finding:
+    """The user's own code failed. Its message may hold a password, so only the log gets it."""
+    logger.error("The schema's %s failed.", culprit, exc_info=error)
+    message = f"The schema's {culprit} raised {type(error).__name__}. The log has the details."
+    return faults.fault("check_error", (), message)
+
+
+def _computes_on_dump(core_schema: Any) -> bool:
+    """Whether writing a value out runs the user's code."""
+    if isinstance(core_schema, dict):
+        serializer = core_schema.get("serialization")
+        is_function = isinstance(serializer, dict) and "function" in serializer
+        if is_function or core_schema.get("computed_fields"):
+            return True
+        return any(_computes_on_dump(v) for k, v in core_schema.items() if k != "default")
+    return isinstance(core_schema, list | tuple) and any(map(_computes_on_dump, core_schema))
 
 
 def _wrong_tag(path: Path, value: Any, union: Node, tag: str) -> Finding:

@@ -73,7 +73,7 @@ def setup_of(model: Model) -> str:
     """A digest of what decides a model's replies, besides its name."""
     if not isinstance(model, OpenAIModel):
         return digest(type(model).__name__)
-    client = model._given_client or model._client(Request([]), None)
+    client = model._given_client or model._client(Request([]))
     return digest([str(client.base_url), model._schema_mode, sorted(model._settings.items())])
 
 
