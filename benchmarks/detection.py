@@ -3,11 +3,13 @@
 import argparse
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import tables
 from benchmarks.examples import Example, load
 from benchmarks.figures import Figures, Outcome, score
+from benchmarks.fit_confidence import left_out_fits
 from cove_core import Policy
 
 BASELINE = Path(__file__).parent / "results" / "detection-eec3314.json"
@@ -19,9 +21,20 @@ figures for those sets are in-sample. `structured_rag`, `mbpp_gpt4`, `gsm8k_*` a
 count in no mean. A kind of fault is scored against the gold records of its own twins."""
 
 
-def judged(examples: Sequence[Example], policy: Policy | None = None) -> list[Outcome]:
-    reports = (example.verify(policy) for example in examples)
+def judged(policies: dict[Example, Policy]) -> list[Outcome]:
+    reports = (example.verify(policy) for example, policy in policies.items())
     return [Outcome(report.confidence, report.ok) for report in reports]
+
+
+def left_out_policies(examples: Sequence[Example], policy: Policy) -> dict[Example, Policy]:
+    """For each example, the policy with weights that were fitted without its set."""
+    labelled = [(example, example.verify(policy)) for example in examples]
+    return {
+        example: fitted
+        for own, calibration in left_out_fits(labelled)
+        for fitted in [replace(policy, calibration=calibration)]
+        for example in own
+    }
 
 
 def show(figures: Figures) -> None:
@@ -46,9 +59,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
     parser.add_argument("--only", nargs="+", default=(), help="set names, patterns or families")
     parser.add_argument("--save", type=Path, help="write the figures to this JSON file too")
+    parser.add_argument("--anomalies", action="store_true", help="switch CMAD on")
     args = parser.parse_args()
     examples = load(args.folder, args.only)
-    figures = score(examples, judged(examples))
+    policies = left_out_policies(examples, Policy(anomalies=args.anomalies))
+    figures = score(list(policies), judged(policies))
     if args.save:
         save(figures, args.save)
     show(figures)

@@ -1,133 +1,81 @@
-"""Fit the shipped confidence: python -m benchmarks.fit_confidence DATA_FOLDER"""
+"""Fit the shipped weights: python -m benchmarks.fit_confidence DATA_FOLDER"""
 
 import argparse
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import log
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
-from cove_core import Calibration, Policy, Report, verify
-from cove_core.checks.claims import weigh_claims
-from cove_core.decision.calibration import SHIPPED, fit_families
-from cove_core.decision.logistic import Logistic, fit_logistic
-from cove_core.engine.verification import build_case
+from benchmarks.examples import Example, load
+from cove_core import Calibration, Report
+from cove_core.decision.calibration import SHIPPED, calibration_of, certain_faults
+from cove_core.decision.fitting import fit_weights
+from cove_core.decision.weights import Weights
 
-# The first is labelled by format, not truth. In the second, no feature tells a wrong program from
-# a right one without its tests, so a fit would only learn noise.
-# The third counts an answer as right even if it goes beyond its source.
-NOT_FITTED = ("structured_rag", "mbpp_gpt4", "financebench")
+Labelled = tuple[Example, Report]
 
-# Wrong answers are oversampled in the maths sets: their recent models score 80 to 94%.
-TRUE_ACCURACY = {"math": 0.85}
+# The first is labelled by format, not truth, and the second by tests that the checks do not see.
+NOT_FITTED = ("structured_rag", "mbpp_gpt4")
+SHARE_RIGHT = 0.75
+ROWS_OF_A_SET = 200
+"""Each set counts as this many rows at most, so that no large one decides the weights."""
+# Only one group exercises the signals of these domains, so it is cross-validated by document.
+DOMAINS = {"receipts": "receipt", "gsm8k": "math"}
+FOLDS = 5
+LEAST_STRONG_DOUBT = 0.7
+"""At this weight one strong doubt sends any answer to review. The sets hold few invented values
+and blatant contradictions, so a free fit would let those pass."""
 
-
-@dataclass
-class Example:
-    """One recorded output with its label."""
-
-    set_name: str
-    row: dict[str, Any]
-    uses_cmad: bool = True
-
-    @property
-    def correct(self) -> bool:
-        return bool(self.row["correct"])
-
-    @property
-    def document(self) -> str:
-        """What rows must not share across folds."""
-        return str(self.row["context"] or self.row["question"])
-
-    def verify(self, policy: Policy) -> Report:
-        """The tests of a code set are left out: they made its labels."""
-        row = self.row
-        return verify(
-            row["output"],
-            row.get("schema"),
-            context=row["context"],
-            question=row["question"],
-            task=row["task"],
-            policy=replace(policy, anomalies=self.uses_cmad),
-        )
-
-    @cached_property
-    def report(self) -> Report:
-        return self.verify(Policy())
-
-    @cached_property
-    def claims(self) -> list[tuple[dict[str, float], bool]]:
-        """Each claim's signals, and whether people marked part of it as unsupported."""
-        if self.row.get("spans") is None:
-            return []
-        case = build_case(Policy(), context=self.row["context"], question=self.row["question"])
-        return [
-            (support.signals, self._is_marked(support.claim.position, len(support.claim.text)))
-            for support in weigh_claims(self.row["output"], case)
-            if support.signals
-        ]
-
-    def _is_marked(self, start: int, length: int) -> bool:
-        return any(s["start"] < start + length - 1 and s["end"] > start for s in self.row["spans"])
+_AT_THEIR_WORD = Weights({}, {})
 
 
-def load(folder: Path) -> list[Example]:
-    paths = sorted((folder / "recorded").glob("*.jsonl"))
-    if not paths:
-        raise SystemExit(f"{folder / 'recorded'} holds no .jsonl files.")
-    return [
-        Example(path.stem, json.loads(line))
-        for path in paths
-        for line in path.read_text(encoding="utf-8").split("\n")
-        if line
-    ]
+def fit(labelled: Sequence[Labelled]) -> Weights:
+    """Every set is reweighted to the same share of right answers. The prior is not fitted."""
+    labelled = [(e, r) for e, r in labelled if e.set_name not in NOT_FITTED]
+    sizes = Counter((example.set_name, example.correct) for example, _ in labelled)
+
+    def importance(example: Example) -> float:
+        right, wrong = sizes[example.set_name, True], sizes[example.set_name, False]
+        rows = min(ROWS_OF_A_SET, right / SHARE_RIGHT, wrong / (1 - SHARE_RIGHT))
+        return rows * (SHARE_RIGHT / right if example.correct else (1 - SHARE_RIGHT) / wrong)
+
+    labelled = [(e, r) for e, r in labelled if r.verdict != "fail" and not certain_faults(r)]
+    return fit_weights(
+        [report for _, report in labelled],
+        [example.correct for example, _ in labelled],
+        _AT_THEIR_WORD,
+        importance=[importance(example) for example, _ in labelled],
+        fit_priors=False,
+        least=lambda name: LEAST_STRONG_DOUBT if name.startswith("doubt.") else 0.0,
+    )
 
 
-def fit(examples: Sequence[Example]) -> Calibration:
-    """Fit the risk of a claim, then the confidence of each family of features."""
-    examples = [example for example in examples if example.set_name not in NOT_FITTED]
-    signals, marked = zip(*(claim for example in examples for claim in example.claims), strict=True)
-    claims = fit_logistic(signals, marked)
-    # The features of prose depend on the risk of its claims, so prose is verified afresh.
-    policy = Policy(calibration=Calibration({}, claims))
-    reports = [e.verify(policy) if _is_prose(e.report) else e.report for e in examples]
-    labelled = [
-        (report, example.correct)
-        for report, example in zip(reports, examples, strict=True)
-        if report.verdict != "fail" and report.features.keys() - {"cmad.anomaly"}
-    ]
-    families = fit_families(labelled)
-    for family in TRUE_ACCURACY.keys() & families.keys():
-        seen = fmean(correct for report, correct in labelled if _has_family(report, family))
-        families[family] = _shifted(families[family], seen, TRUE_ACCURACY[family])
-    return Calibration(families, claims)
-
-
-def _is_prose(report: Report) -> bool:
-    return _has_family(report, "prose")
-
-
-def _has_family(report: Report, family: str) -> bool:
-    return any(name.startswith(f"{family}.") for name in report.features)
-
-
-def _shifted(model: Logistic, seen: float, true: float) -> Logistic:
-    """Correct the intercept for a sample whose base rate is not the population's."""
-    shift = log(true / (1 - true)) - log(seen / (1 - seen))
-    return replace(model, intercept=round(model.intercept + shift, 4))
+def left_out_fits(labelled: Sequence[Labelled]) -> Iterator[tuple[list[Example], Calibration]]:
+    """Each group of examples, with a calibration that was fitted without it."""
+    groups: dict[str, list[Labelled]] = defaultdict(list)
+    for pair in labelled:
+        groups[pair[0].group].append(pair)
+    for group, own in groups.items():
+        others = [pair for pair in labelled if pair[0].group != group]
+        general = fit(others)
+        if group not in DOMAINS:
+            yield [example for example, _ in own], calibration_of(general)
+            continue
+        for fold in range(FOLDS):
+            seen = [pair for pair in own if pair[0].context_id % FOLDS != fold]
+            fitted = fit(others + seen).signals
+            of_domain = {name: fitted[name] for name in fitted if name.startswith(DOMAINS[group])}
+            weights = Weights({}, general.signals | of_domain)
+            yield [e for e, _ in own if e.context_id % FOLDS == fold], calibration_of(weights)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the folder that holds recorded/")
-    calibration = fit(load(parser.parse_args().folder))
-    # One term a line, so that a refit makes a readable diff.
-    text = calibration.to_json().replace("], ", "],\n  ").replace('"terms": {', '"terms": {\n  ')
-    SHIPPED.write_text(text.replace("}, ", "},\n") + "\n", encoding="utf-8")
-    print(f"Wrote {calibration} to {SHIPPED}")
+    parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
+    weights = fit([(example, example.verify()) for example in load(parser.parse_args().folder)])
+    saved = json.loads(calibration_of(weights).to_json())
+    SHIPPED.write_text(json.dumps(saved, indent=1) + "\n", encoding="ascii")
+    print(f"Wrote {len(weights.signals)} weights to {SHIPPED}")
 
 
 if __name__ == "__main__":

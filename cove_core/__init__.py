@@ -3,9 +3,9 @@
 from cove_core.apps.batch import BatchSummary, arun_batch, run_batch
 from cove_core.apps.evaluation import evaluate
 from cove_core.checks.code.runner import SubprocessRunner
-from cove_core.checks.protocol import Answer, Score
+from cove_core.checks.protocol import Answer, Clear, Instead, Score, Signal
 from cove_core.client import Cove
-from cove_core.decision import Calibration
+from cove_core.decision.calibration import Calibration
 from cove_core.engine.events import Correction, Final, Partial
 from cove_core.engine.verification import Options, verify
 from cove_core.errors import CoveError, ProviderError, UsageError
@@ -24,6 +24,7 @@ __all__ = [
     "Answer",
     "BatchSummary",
     "Calibration",
+    "Clear",
     "Correction",
     "Cove",
     "CoveError",
@@ -34,6 +35,7 @@ __all__ = [
     "Finding",
     "Free",
     "Hint",
+    "Instead",
     "LocalModel",
     "Memory",
     "Model",
@@ -49,6 +51,7 @@ __all__ = [
     "Request",
     "Score",
     "ScriptedModel",
+    "Signal",
     "SubprocessRunner",
     "UsageError",
     "VerificationError",

@@ -19,6 +19,7 @@ from cove_core.engine.provisional import (
 )
 from cove_core.engine.runs import Run
 from cove_core.engine.verification import Options, judge, read_reply
+from cove_core.engine.waiting import completed
 from cove_core.errors import UsageError
 from cove_core.memory import Memory
 from cove_core.models.base import Model, Reply
@@ -133,7 +134,7 @@ class Cove:
         case = case_of(as_messages(prompt), self.policy, **options)
         for number, answer in enumerate(answers, 1):
             text = answer if isinstance(answer, str) else to_json(answer, by_alias=True).decode()
-            report = judge(read_reply(text, None, case), text, case)
+            report = completed(judge(read_reply(text, None, case), text, case))
             if report.verdict == "fail":
                 raise UsageError(f"Known-good answer {number} has no usable value: {report}")
             self.memory._seed(case, self.model.name, report)

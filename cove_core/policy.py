@@ -1,19 +1,20 @@
 """The settings that say how hard COVE tries and what it accepts."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Self
 
+from cove_core.decision.calibration import Calibration, weights_of
 from cove_core.errors import UsageError
-
-if TYPE_CHECKING:
-    from cove_core.checks.code.runner import Runner
-    from cove_core.decision import Calibration
-    from cove_core.text.images import Ocr
+from cove_core.records import Box
 
 Embed = Callable[[list[str]], Sequence[Sequence[float]]]
+
+Runner = Callable[[str, str], str | None]
+"""Takes the code and one test. Returns None if the test passed, or else why it failed."""
+
+Ocr = Callable[[bytes], Iterable[tuple[str, Box]]]
+"""Takes the bytes of an image file, and gives each word with its box."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +38,13 @@ class Policy:
     task_metrics: bool = True
     fingerprints: bool = False
     structures: bool = True
-    anomalies: bool = True
+    anomalies: bool = False
     decision: Literal["evidence", "paper"] = "evidence"
     min_confidence: float | None = None
     calibration: Calibration | None = None
     runner: Runner | None = None
     ocr: Ocr | bool = True
+    locale: str | None = None
 
     # Repair.
     repair: bool = True
@@ -67,19 +69,26 @@ class Policy:
                 raise UsageError(f"Policy.{name} must be one of {_CHOICES[name]}, not {value!r}.")
         if not 0 <= (self.min_confidence or 0) <= 1:
             raise UsageError("Policy.min_confidence must be between 0 and 1.")
+        if self.calibration is not None:
+            weights_of(self.calibration)  # one that cannot be applied is refused before any call
 
     @classmethod
-    def paper(cls, **changes: Any) -> Policy:
+    def paper(cls, **changes: Any) -> Self:
         """The COVE paper's rule: one call; mean primary score ≥ 0.6 and CMAD confidence ≥ 0.5."""
         preset = cls(
-            max_calls=1, temperature=0, reply_tokens=1024, fingerprints=True, decision="paper"
+            max_calls=1,
+            temperature=0,
+            reply_tokens=1024,
+            fingerprints=True,
+            anomalies=True,
+            decision="paper",
         )
         return replace(preset, **changes)
 
     @classmethod
-    def harness(cls, **changes: Any) -> Policy:
+    def harness(cls, **changes: Any) -> Self:
         """The three-stage harness: always compare two samples, in at most 5 calls."""
-        preset = cls(max_calls=5, consistency="always")
+        preset = cls(max_calls=5, anomalies=True, consistency="always")
         return replace(preset, **changes)
 
 

@@ -10,6 +10,8 @@ Task = Literal["qa", "math", "code", "document", "visual_qa", "summary"]
 Severity = Literal["fatal", "error", "warning"]
 Status = Literal["quoted", "derived", "unsupported", "unchecked"]
 Purpose = Literal["answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute"]
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels."""
 
 
 @dataclass(slots=True)
@@ -39,6 +41,16 @@ class Finding:
     """The faulty text."""
     suggestion: str | None = None
     """The source's own text for what was probably meant."""
+    certain: bool = True
+    """False for a doubt, which only lowers the confidence. A check gives a strong doubt as an
+    `error` and a slight one as a `warning`; in a report, it is an `error` if it is likely real."""
+
+
+def doubt_signal(doubt: Finding) -> tuple[str, float]:
+    """The name and the value of the signal that a doubt is."""
+    if doubt.severity == "warning":
+        return f"slight_doubt.{doubt.code}", -0.7
+    return f"doubt.{doubt.code}", -5.0
 
 
 @dataclass(slots=True)
@@ -56,6 +68,10 @@ class Evidence:
     note: str = ""
     position: int | None = None
     """For a claim, its offset in the answer's text."""
+    confidence: float | None = None
+    """The estimated chance that it is right. None in a report that was saved in format 1."""
+    signals: dict[str, float] = field(default_factory=dict)
+    """What the checks saw, for and against it. The names of COVE's own may change."""
 
 
 @dataclass(slots=True)

@@ -16,7 +16,7 @@ from cove_core.records import Call, Edit, Evidence, Finding, Task, Verdict, tall
 from cove_core.schemas import compile_schema
 from cove_core.text.source import Context, Passage, Source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PRINTED_LINES = 10
 _PRINTED_VALUE_CHARS = 60
 
@@ -52,7 +52,7 @@ class Report(_Unsaved):
     scores: dict[str, float] = field(default_factory=dict)
     """The task's metrics, each from 0 to 1."""
     features: dict[str, float] = field(default_factory=dict)
-    """The inputs of the confidence, kept so that it can be refitted. Their names may change."""
+    """The signals about the answer as a whole. Those about one claim are in its evidence."""
     signature: dict[str, str] = field(default_factory=dict)
     """Where the memory files this run. It holds no user text."""
 

@@ -4,14 +4,15 @@ import random
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from cove_core import Calibration, Finding, Policy, Report, Score, UsageError, verify
+from cove_core import Calibration, Finding, Policy, Report, Score, Signal, UsageError, verify
 
 
 def report_with(**features):
-    named = {f"shop.{name}": value for name, value in features.items()}
+    named = {f"shop.{name}": 2 * value - 1 for name, value in features.items()}
     return Report(verdict="pass", value="x", confidence=0.5, features=named)
 
 
@@ -32,18 +33,15 @@ def test_a_fit_follows_the_labels(calibration):
     assert calibration.confidence(report_with(quality=0.95)) > 0.85
 
 
-def test_unknown_missing_and_wild_features_are_harmless(calibration):
-    usual = calibration.confidence(report_with(other=3.0))
-    assert 0.65 < usual < 0.85
-    assert calibration.confidence(report_with(quality=float("nan"))) == usual
-    best = calibration.confidence(report_with(quality=1.0))
-    assert calibration.confidence(report_with(quality=1e300, other=9.0)) == best
+def test_a_wild_signal_gives_a_confidence_between_0_and_1(calibration):
+    wild = [calibration.confidence(report_with(quality=size)) for size in (-1e300, 1e300)]
+    assert wild == [0, 1]
 
 
-def test_a_fit_keeps_the_shipped_coefficients_of_other_kinds(calibration):
-    options = {"context": "The shed was built in 1931."}
+def test_a_fit_keeps_the_shipped_weights_of_other_tasks_and_signals(calibration):
+    options = {"context": "The shed was built in 1931.", "task": "summary"}
     refitted = verify("In 1931.", policy=Policy(calibration=calibration), **options)
-    assert refitted.confidence == verify("In 1931.", **options).confidence > 0.8
+    assert refitted.confidence == verify("In 1931.", **options).confidence > 0.7
 
 
 def test_a_fit_learns_from_the_scores_of_a_users_check():
@@ -68,7 +66,9 @@ def test_a_broken_rule_never_shows_a_high_confidence():
 
 def test_a_low_confidence_finding_does_not_lower_the_confidence_again(calibration):
     report = report_with(quality=0.9)
-    flagged = replace(report, verdict="review", findings=[Finding("low_confidence", "", "Low.")])
+    flagged = replace(
+        report, verdict="review", findings=[Finding("low_confidence", "", "Low.", certain=False)]
+    )
     assert calibration.confidence(flagged) == calibration.confidence(report)
 
 
@@ -88,7 +88,7 @@ def test_it_survives_json_and_pickle(calibration):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", "{}", '{"format": 1, "families": {"a": {"intercept": "x", "terms": {}}}}']
+    "text", ["", "[]", "{}", '{"format": 2, "priors": {}, "signals": {"a": "x"}}']
 )
 def test_a_damaged_file_is_refused(text):
     with pytest.raises(UsageError, match="not a saved COVE calibration"):
@@ -96,7 +96,7 @@ def test_a_damaged_file_is_refused(text):
 
 
 def test_a_newer_format_asks_for_an_upgrade(calibration):
-    saved = json.loads(calibration.to_json()) | {"format": 2}
+    saved = json.loads(calibration.to_json()) | {"format": 3}
     with pytest.raises(UsageError, match="Upgrade"):
         Calibration.from_json(json.dumps(saved))
 
@@ -117,7 +117,7 @@ def test_unusable_labels_are_refused(reports, labels, cause):
 
 def test_the_threshold_holds_the_true_error_rate(calibration):
     population, _ = sample(4000, seed=1)
-    scored = [(calibration.confidence(r), r.features["shop.quality"]) for r in population]
+    scored = [(calibration.confidence(r), (r.features["shop.quality"] + 1) / 2) for r in population]
     for seed in range(2, 22):
         threshold = calibration.threshold(*sample(1000, seed), error_rate=0.2)
         passes = [chance for confidence, chance in scored if confidence >= threshold]
@@ -152,9 +152,87 @@ def test_scoring_imports_no_numerical_library():
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
-def test_a_fault_never_raises_the_confidence_whatever_the_labels_suggest():
-    clean = report_with(quality=0.5)
-    faulty = replace(clean, findings=[Finding("rule_broken", "", "No.")])
+def test_a_doubt_never_raises_the_confidence_whatever_the_labels_suggest():
+    def doubting(answer):
+        if "?" in answer.data:
+            yield Finding("unsure", "", "It asks back.", certain=False)
+
+    clean, doubted = (verify(reply, checks=[doubting]) for reply in ("Yes.", "Yes?"))
     labels = [True] * 5 + [False] * 45 + [True] * 45 + [False] * 5
-    calibration = Calibration.fit([clean] * 50 + [faulty] * 50, labels)
-    assert calibration.confidence(faulty) < calibration.confidence(clean)
+    calibration = Calibration.fit([clean] * 50 + [doubted] * 50, labels)
+    assert calibration.confidence(doubted) <= calibration.confidence(clean)
+
+
+FORM = "Guest: Ada Byron\nRoom: 12B\nNights: 4\nCity: Ghent\nTotal: 480.00"
+STAY = {"guest": "Ada Byron", "room": "12B", "nights": 4, "city": "Ghent", "total": 480.0}
+
+
+def stay(free=(), data=STAY, **options):
+    fields = {name: {"x-cove": "free"} if name in free else {} for name in STAY}
+    schema = {"type": "object", "properties": fields}
+    return verify(json.dumps(data), schema, context=FORM, **options)
+
+
+def test_each_field_has_a_confidence_and_the_wrong_one_has_the_lowest():
+    report = stay(data=STAY | {"total": 840.0})
+    confidences = {claim.path: claim.confidence for claim in report.evidence}
+    assert report.confidence <= confidences.pop("total") < 0.5
+    assert len(confidences) == 4 and min(confidences.values()) > 0.9
+
+
+def test_more_checked_fields_score_higher_but_none_is_no_reason_for_review():
+    reports = [stay(free=list(STAY)[checked:]) for checked in (0, 1, 5)]
+    assert reports[0].confidence == 0.7 < reports[1].confidence < reports[2].confidence
+    assert all(report.ok for report in reports)
+
+
+def test_a_low_base_rate_alone_sends_nothing_to_review():
+    reports = [verify("Paris.")] * 100
+    policy = Policy(calibration=Calibration.fit(reports, [True] * 20 + [False] * 80))
+    report = verify("Paris.", policy=policy)
+    assert report.confidence < 0.3 and report.ok
+    assert not verify("Paris.", policy=replace(policy, min_confidence=0.5)).ok
+
+
+def test_a_fit_reweighs_a_users_signal_about_one_field():
+    def hunch(value):
+        return lambda answer: [Signal("hunch", value, "room")]
+
+    reports = [stay(checks=[hunch(value)]) for value in (0.2, -0.2)]
+    assert reports[1].ok
+    saved = [Report.from_json(report.to_json()) for report in reports]
+    policy = Policy(calibration=Calibration.fit(saved * 100, [True, False] * 100))
+    trusted, doubted = (stay(checks=[hunch(value)], policy=policy) for value in (0.2, -0.2))
+    assert (trusted.verdict, doubted.verdict) == ("pass", "review")
+    assert min(doubted.evidence, key=lambda claim: claim.confidence).path == "room"
+
+
+@pytest.mark.parametrize("size", [1, 5, 40])
+def test_a_fit_recovers_the_share_of_right_answers_whatever_their_length(size):
+    def marking(answer):
+        return [Signal("marked", -1, "[0]")] if answer.data[0] else []
+
+    plain, marked = (verify(json.dumps([first] * size), list, checks=[marking]) for first in (0, 1))
+    labels = [True] * 450 + [False] * 50 + [True] * 150 + [False] * 350
+    calibration = Calibration.fit([plain] * 500 + [marked] * 500, labels)
+    fitted = [calibration.confidence(report) for report in (plain, marked)]
+    assert fitted == pytest.approx([0.9, 0.3], abs=0.02)
+
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+
+
+def test_a_calibration_of_format_1_opens_whole_and_names_the_refit_when_used():
+    text = (FORMAT_1 / "calibration.json").read_text()
+    calibration = Calibration.from_json(text)
+    assert json.loads(calibration.to_json()) == json.loads(text)
+    with pytest.raises(UsageError, match=r"Calibration\.fit"):
+        Policy(calibration=calibration)
+    with pytest.raises(UsageError, match=r"Calibration\.fit"):
+        calibration.confidence(verify("Paris."))
+
+
+def test_a_report_of_format_1_cannot_be_fitted_on_and_says_what_to_do():
+    report = Report.from_json((FORMAT_1 / "report.json").read_text())
+    with pytest.raises(UsageError, match=r"verify\(report\.raw"):
+        Calibration.fit([report] * 10, [True, False] * 5)

@@ -54,11 +54,11 @@ def test_a_check_that_raises_never_counts_as_passed(broken, policy):
     assert (report.verdict, report.findings[0].code) == ("review", "check_error")
 
 
-def test_an_async_rule_cannot_pass_by_being_truthy():
+def test_an_async_rule_is_awaited():
     async def never(value):
         return False
 
-    assert check(rules=[never]).findings[0].code == "check_error"
+    assert check(rules=[never]).findings[0].code == "rule_broken"
 
 
 def test_a_check_that_does_not_apply_leaves_an_answer_unchecked():

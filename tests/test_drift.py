@@ -68,7 +68,7 @@ def test_text_is_seven_parts_layout_and_three_parts_words():
 def test_a_perfect_fingerprint_does_not_accept_a_wrong_value():
     cove = taught(fingerprints=True)
     report = cove.observe(PROMPT, '{"city": "Basel", "weight": 9999}', context=label(7))
-    assert (report.features["sof.similarity"], report.verdict) == (1, "review")
+    assert [fault.code for fault in report.faults] == ["not_in_source"]
 
 
 def test_a_matching_fingerprint_is_no_check_of_an_answer():
@@ -85,7 +85,7 @@ def test_a_matching_fingerprint_is_no_check_of_an_answer():
         ({**parcel(7), "courier": "Swiftpost"}, set()),
         ({"city": "Basel"}, {("structure_drift", "weight", "error")}),
         ({"city": ["Basel"], "weight": 18}, {("structure_drift", "city", "error")}),
-        ({"city": "Basel", "weight": None}, {("structure_drift", "weight", "warning")}),
+        ({"city": "Basel", "weight": None}, {("structure_drift", "weight", "error")}),
         ("It goes to Basel.", {("structure_drift", "", "error")}),
     ],
 )
@@ -265,12 +265,12 @@ def anomaly_of(cove, accuracy, entities):
         return [Score("factual_accuracy", accuracy), Score("entity_match", entities)]
 
     report = cove.observe("Why?", "Because.", task="qa", checks=[scores])
-    return report.features.get("cmad.anomaly")
+    return -report.features["cmad.anomaly"] if "cmad.anomaly" in report.features else None
 
 
 def test_from_ten_observations_a_forest_sees_what_the_formula_cannot(tmp_path):
     pytest.importorskip("sklearn")
-    cove = observer(Memory(tmp_path / "cove.db"), task_metrics=False)
+    cove = observer(Memory(tmp_path / "cove.db"), task_metrics=False, anomalies=True)
     for _ in range(9):
         assert anomaly_of(cove, 1, 0.5) == 0.375
     anomaly_of(cove, 1, 0.5)
@@ -295,7 +295,7 @@ def test_plain_lists_score_as_scikit_learn_does(monkeypatch):
 
 def test_without_scikit_learn_the_formula_stands_alone(monkeypatch):
     monkeypatch.setattr("cove_core.memory.metric_history.find_spec", lambda name: None)
-    cove = observer(task_metrics=False)
+    cove = observer(task_metrics=False, anomalies=True)
     for _ in range(12):
         anomaly_of(cove, 1, 0.5)
     cove.memory.flush()

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from cove_core import Cove, Policy, UsageError, verify
-from cove_core.text.images import image_url
+from cove_core.cases.images import image_url
 
 OBJECT = {"type": "object"}
 # Out of reading order, with one misread letter, as OCR gives them.

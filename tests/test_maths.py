@@ -268,7 +268,7 @@ def test_unused_givens_and_stray_numbers_warn():
     warnings = {f.code: f.message for f in report.findings if f.severity == "warning"}
     assert '"9"' in warnings["unused_given"]
     assert warnings["unexplained_number"].startswith("11 ")
-    assert report.features["math.unused_share"] > sound.features["math.unused_share"] == 0
+    assert "math.unused_share" in report.features.keys() - sound.features.keys()
 
 
 @pytest.mark.parametrize(
@@ -312,7 +312,7 @@ def test_givens_in_words(wording, step):
 )
 def test_signs_of_a_misread_problem(feature, question, sound, unsound):
     reports = (verify(reply, question=question, task="math") for reply in (sound, unsound))
-    assert [report.features[f"math.{feature}"] for report in reports] == [0, 1]
+    assert [f"math.{feature}" in report.features for report in reports] == [False, True]
 
 
 @pytest.mark.parametrize("reply", ["75", "The answer is 75.", "I do not know."])

@@ -1,20 +1,14 @@
 """Everything that an answer is judged against, gathered once for all attempts."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
-from cove_core.schemas import Node, compile_schema
-
-if TYPE_CHECKING:
-    from cove_core.checks.protocol import Check, Rule
-    from cove_core.policy import Policy
-    from cove_core.records import Task
-    from cove_core.schemas import Schema
-    from cove_core.text.images import Image
-    from cove_core.text.source import Source
+from cove_core.cases.images import Image
+from cove_core.policy import Policy
+from cove_core.records import Task
+from cove_core.schemas import Node, Schema, compile_schema
+from cove_core.text.source import Source
 
 
 @dataclass(slots=True, kw_only=True)
@@ -26,6 +20,8 @@ class Case:
     source: Source
     source_is_prompt: bool = False
     """No context was given, so the source is the caller's prompt, which may hold no facts."""
+    source_is_missing: bool = False
+    """A context was given, but it is empty, and no image stands in for it."""
     question: str = ""
     system: str = ""
     """The text of the prompt's system messages."""
@@ -33,8 +29,8 @@ class Case:
     """None until the request or the reply shows it."""
     images: Sequence[Image] = ()
     tests: Sequence[str] = ()
-    rules: Sequence[Rule] = ()
-    checks: Sequence[Check] = ()
+    rules: Sequence[Callable[[Any], Any]] = ()
+    checks: Sequence[Callable[[Any], Any]] = ()
 
     @property
     def root(self) -> Node:

@@ -7,15 +7,15 @@ from decimal import Decimal
 from statistics import fmean
 from typing import NamedTuple
 
+from cove_core.cases.scans import Scan
 from cove_core.checks.fields import check_as_field
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.likeness import most_alike
-from cove_core.checks.protocol import Answer, Features, Result, Score
+from cove_core.checks.protocol import Answer, Result, Score, Signal
 from cove_core.records import Evidence, Finding, Span
 from cove_core.text.dates import find_dates
 from cove_core.text.folding import Place, words
 from cove_core.text.numbers import find_numbers
-from cove_core.text.scans import Scan
 
 _NAME = re.compile(
     r'["“]([^"“”\n]{2,80})["”]|(?<=[a-z,:] )([A-Z][\w&\'-]{1,30}(?: [A-Z][\w&\'-]{0,30}){0,6})'
@@ -203,4 +203,4 @@ def _scores(
         spatial.append(all(finding.code != "wrong_label" for finding in findings))
     if spatial:
         yield Score("spatial_accuracy", fmean(spatial))
-    yield Features({"visual.unread_share": 1 - fmean(found)})
+    yield Signal("images.read_share", fmean(found))

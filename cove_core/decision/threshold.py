@@ -1,29 +1,12 @@
 """The confidence threshold that bounds the error rate among passes."""
 
 from collections.abc import Sequence
-from math import exp, lgamma, log
+from math import log
 
-from cove_core.errors import UsageError
+from cove_core.errors import UsageError, needs_extra
 
 # Fixed before any data is seen, as the bound requires.
-CANDIDATES = (
-    0.0,
-    0.3,
-    0.4,
-    0.5,
-    0.55,
-    0.6,
-    0.65,
-    0.7,
-    0.75,
-    0.8,
-    0.85,
-    0.9,
-    0.93,
-    0.95,
-    0.97,
-    0.99,
-)
+CANDIDATES = (0.0, 0.3, 0.4, *(step / 20 for step in range(10, 19)), 0.93, 0.95, 0.97, 0.99)
 
 
 def lowest_safe_threshold(
@@ -32,10 +15,13 @@ def lowest_safe_threshold(
     """Test each candidate with an exact binomial test, sharing the risk equally (Bonferroni)."""
     if not (0 < error_rate < 1 and 0 < certainty < 1):
         raise UsageError("error_rate and certainty must be between 0 and 1.")
+    with needs_extra("fit"):
+        from scipy.special import bdtr as chance_of_at_most
+
     risk = (1 - certainty) / len(CANDIDATES)
     for threshold in CANDIDATES:
         passed = [correct for confidence, correct in outcomes if confidence >= threshold]
-        if _chance_of_at_most(passed.count(False), len(passed), error_rate) <= risk:
+        if chance_of_at_most(passed.count(False), len(passed), error_rate) <= risk:
             return threshold
     needed = int(log(risk) / log(1 - error_rate)) + 1
     raise UsageError(
@@ -43,17 +29,4 @@ def lowest_safe_threshold(
         f"{sum(not correct for _, correct in outcomes)} of the {len(outcomes)} reports that could "
         f"pass are wrong, and it takes {needed} passes even with no error. "
         "Label more reports, or allow a higher error rate."
-    )
-
-
-def _chance_of_at_most(errors: int, trials: int, rate: float) -> float:
-    return sum(
-        exp(
-            lgamma(trials + 1)
-            - lgamma(k + 1)
-            - lgamma(trials - k + 1)
-            + k * log(rate)
-            + (trials - k) * log(1 - rate)
-        )
-        for k in range(errors + 1)
     )

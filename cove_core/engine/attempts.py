@@ -1,11 +1,12 @@
 """The state of one run: what was asked, what came back, and the best answer so far."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Awaitable, Generator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from cove_core.cases.case import Case
+from cove_core.checks.protocol import Check
 from cove_core.engine.budget import Budget
 from cove_core.engine.telemetry import Trace
 from cove_core.engine.verification import judge, read_again, read_reply
@@ -37,7 +38,9 @@ class Parsed:
 
 
 T = TypeVar("T")
-Steps = Generator[Ask | Parsed, Reply | Exception | None, T]
+Step = Ask | Parsed | Awaitable[Any]
+"""The last is an async check. The driver sends back its result, or its error."""
+Steps = Generator[Step, Any, T]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -113,11 +116,11 @@ class Attempts:
                 reading.edits.insert(0, Edit("left_out", "", message, reply.text, text))
             return reading
 
-    def judge(self, reading: Reading, raw: str) -> Report:
+    def judge(self, reading: Reading, raw: str, last: Iterable[Check] = ()) -> Steps[Report]:
         with self.trace.stage("check"):
-            return judge(reading, raw, self.case, self.lessons)
+            return (yield from judge(reading, raw, self.case, self.lessons, last))
 
-    def patched(self, report: Report, patch: Patch, code: str) -> Report:
+    def patched(self, report: Report, patch: Patch, code: str) -> Steps[Report]:
         """The report on an answer with some fields replaced."""
         data, edits = merge(report.data, patch, code)
         # Merged data no longer shows that the reply gave a field two values.
@@ -126,15 +129,15 @@ class Attempts:
             for fault in report.faults
             if fault.code == "ambiguous" and not any(overlap(fault.path, p) for p in patch)
         ]
-        return self.edited(report, data, edits, unsettled)
+        return (yield from self.edited(report, data, edits, unsettled))
 
     def edited(
         self, report: Report, data: Any, edits: list[Edit], unsettled: list[Finding] | None = None
-    ) -> Report:
+    ) -> Steps[Report]:
         reading = read_again(data, self.case)
         reading.edits = [*report.edits, *edits, *reading.edits]
         reading.findings += [f for f in unsettled or () if f not in reading.findings]
-        return self.judge(reading, report.raw)
+        return (yield from self.judge(reading, report.raw))
 
     def offer(self, report: Report) -> None:
         """Keep an attempt if it is the best so far."""

@@ -22,7 +22,9 @@ from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, overlap, parse_path, value_at
 
 # These say that something may be wrong, but not what: there is nothing to tell the model.
-_UNNAMED = frozenset(("low_confidence", "low_score", "check_error", "fingerprint_drift"))
+_UNNAMED = frozenset(
+    ("low_confidence", "low_score", "check_error", "no_source", "fingerprint_drift")
+)
 
 
 class Cascade:
@@ -79,20 +81,21 @@ class Cascade:
         patch = read_patch(reply, best.data, targets, self._case)
         if not any(value is not REMOVED or targets[p].removable for p, value in patch.items()):
             return self._not_followed(reply)
-        return self._keep_what_mends(best, usable(patch, targets))
+        return (yield from self._keep_what_mends(best, usable(patch, targets)))
 
-    def _keep_what_mends(self, best: Report, patch: Patch) -> Any:
+    def _keep_what_mends(self, best: Report, patch: Patch) -> Steps[Any]:
         attempts = self._attempts
         values = {path: value for path, value in patch.items() if value is not REMOVED}
-        candidate = attempts.patched(best, values, "field_repair")
+        candidate = yield from attempts.patched(best, values, "field_repair")
         mended = {
             path: value
             for path, value in patch.items()
             if value is REMOVED or _gravity(candidate, path) < max(1, _gravity(best, path))
         }
         if mended:
-            is_same = mended.keys() == values.keys()
-            attempts.offer(candidate if is_same else attempts.patched(best, mended, "field_repair"))
+            if mended.keys() != values.keys():
+                candidate = yield from attempts.patched(best, mended, "field_repair")
+            attempts.offer(candidate)
         changed = {p: v for p, v in patch.items() if v != value_at(best.data, p, MISSING)}
         for path in changed.keys() - mended.keys():
             self._rejected[path].append(patch[path])
@@ -109,7 +112,7 @@ class Cascade:
             return self._not_followed(reply)
         text, edits = merge_claims(best.data, rewrites)
         if edits:
-            attempts.offer(attempts.edited(best, text, edits))
+            attempts.offer((yield from attempts.edited(best, text, edits)))
         return text if edits else None
 
     def _not_followed(self, reply: Reply) -> Any:
@@ -133,13 +136,13 @@ class Cascade:
         if targets and (
             patch := usable(read_patch(reply, best.data, targets, self._case), targets)
         ):
-            return self._keep_what_mends(best, patch)
+            return (yield from self._keep_what_mends(best, patch))
         reading = attempts.read(reply)
         if reading.value is not None:
             yield Parsed(reading.value, reading.data)
-        report = attempts.judge(reading, reply.text)
+        report = yield from attempts.judge(reading, reply.text)
         if not _loses_evidence(best, report):
-            offer_with_snap(attempts, report)
+            yield from offer_with_snap(attempts, report)
         same = reply.text == best.raw or (report.data is not None and report.data == best.data)
         return None if same or _is_refusal(report.findings) else [reply.text]
 

@@ -22,7 +22,7 @@ def check_consistency(attempts: Attempts, first: Report) -> Steps[Report]:
     """The report that stands after a second sample, and if need be a third."""
     request = at_sample_temperature(attempts, attempts.whole_request("sample"), 1)
     reply = yield from attempts.ask(request)
-    second = attempts.judge(attempts.read(reply), reply.text) if reply else None
+    second = (yield from attempts.judge(attempts.read(reply), reply.text)) if reply else None
     if second is None or second.verdict == "fail":
         note = Finding("not_compared", "", "There was no second sample to compare.", "warning")
         return replace(first, findings=[*first.findings, note])
@@ -56,7 +56,7 @@ def _settle_fields(
     votes = read_patch(reply, first.data, disputes, attempts.case) if reply else {}
 
     votes = {path: vote for path, vote in votes.items() if vote is not REMOVED}
-    voted = attempts.patched(first, votes, "dispute_settled")  # re-spelt as the samples were
+    voted = yield from attempts.patched(first, votes, "dispute_settled")  # re-spelt as samples are
 
     def backs(sample: Report, path: Path) -> bool:
         ours, theirs = value_at(voted.data, path), value_at(sample.data, path)
@@ -69,7 +69,7 @@ def _settle_fields(
         if path in votes and backs(second, path)
         if (value := value_at(second.data, path, MISSING)) is not MISSING
     }
-    settled = attempts.patched(first, patch, "dispute_settled") if patch else first
+    settled = (yield from attempts.patched(first, patch, "dispute_settled")) if patch else first
     if settled.verdict == "fail" or len(settled.faults) > len(first.faults):
         return _with_agreement(first, unsettled, second)
     return _with_agreement(settled, [path for path in unsettled if path not in patch], second)

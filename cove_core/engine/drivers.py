@@ -1,30 +1,37 @@
 """The sync and async drivers, which make the loop's calls and pass on what happens."""
 
 import asyncio
+import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Generator, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing, closing, nullcontext
 
-from cove_core.engine.attempts import Ask, Attempts, Parsed, Steps, T
+from cove_core.cases.case import Case
+from cove_core.engine.attempts import Ask, Attempts, Parsed, Step, T
 from cove_core.engine.events import Partial
 from cove_core.engine.loop import answer
+from cove_core.engine.waiting import wait_for
 from cove_core.models.base import Reply
+from cove_core.models.threads import in_thread
 
 Happening = Ask | Parsed | Partial
-Outcome = Reply | Exception | None
 
-_LARGE_SOURCE = 100_000
+_QUICK_CHARS = 4000
+"""A source and a reply of this size are checked in a few milliseconds."""
 
 
 def drive(
     attempts: Attempts, first: Reply | None, stream: bool
 ) -> Generator[Happening, None, None]:
-    outcome: Outcome = None
-    with closing(answer(attempts, first)) as steps:
-        while step := _advance(steps, outcome):
-            yield step
+    outcome: object = None
+    with closing(_Loop(attempts, first)) as loop:
+        while step := loop.advance(outcome):
+            if isinstance(step, Ask | Parsed):
+                yield step
             try:
-                if not isinstance(step, Ask):
+                if isinstance(step, Parsed):
                     outcome = None
+                elif not isinstance(step, Ask):
+                    outcome = wait_for(step)
                 elif stream and step.request.purpose == "answer":
                     arrived = _Stream(attempts)
                     for piece in step.model.stream(step.request):
@@ -41,13 +48,16 @@ def drive(
 async def adrive(
     attempts: Attempts, first: Reply | None, stream: bool
 ) -> AsyncGenerator[Happening, None]:
-    outcome: Outcome = None
-    with closing(answer(attempts, first)) as steps:
-        while step := await _aadvance(steps, outcome, attempts):
-            yield step
+    outcome: object = None
+    with closing(_Loop(attempts, first)) as loop:
+        while step := await loop.aadvance(outcome):
+            if isinstance(step, Ask | Parsed):
+                yield step
             try:
-                if not isinstance(step, Ask):
+                if isinstance(step, Parsed):
                     outcome = None
+                elif not isinstance(step, Ask):
+                    outcome = await step
                 elif stream and step.request.purpose == "answer":
                     arrived = _Stream(attempts)
                     async with _closed_after(step.model.astream(step.request)) as pieces:
@@ -59,6 +69,40 @@ async def adrive(
                     outcome = await _in_time(step.model.acomplete(step.request), attempts)
             except Exception as error:
                 outcome = error
+
+
+def may_be_slow(case: Case, reply: str = "") -> bool:
+    """Whether the work on a reply could hold an event loop: it is large, or runs user code."""
+    policy = case.policy
+    runs_other_code = case.checks or case.rules or case.images or policy.runner or policy.embed
+    return bool(runs_other_code) or len(case.source.text) + len(reply) > _QUICK_CHARS
+
+
+class _Loop:
+    """The loop's generator, which a thread may still be advancing when its run is cancelled."""
+
+    def __init__(self, attempts: Attempts, first: Reply | None) -> None:
+        self._steps, self._case = answer(attempts, first), attempts.case
+        self._is_slow = may_be_slow(self._case, first.text if first else "")
+        self._running = threading.Lock()
+
+    def advance(self, outcome: object) -> Step | None:
+        with self._running:
+            try:
+                return self._steps.send(outcome)
+            except StopIteration:
+                return None
+
+    async def aadvance(self, outcome: object) -> Step | None:
+        if isinstance(outcome, Reply):
+            self._is_slow |= may_be_slow(self._case, outcome.text)
+        return await in_thread(self.advance, outcome) if self._is_slow else self.advance(outcome)
+
+    def close(self) -> None:
+        """A thread cannot be stopped. It ends with its step, and then lets the generator go."""
+        if self._running.acquire(blocking=False):
+            self._steps.close()
+            self._running.release()
 
 
 class _Stream:
@@ -93,29 +137,3 @@ async def _in_time(call: Awaitable[T], attempts: Attempts) -> T:
 
 def _closed_after(pieces: AsyncIterator[T]) -> AbstractAsyncContextManager[AsyncIterator[T]]:
     return aclosing(pieces) if isinstance(pieces, AsyncGenerator) else nullcontext(pieces)
-
-
-def _advance(steps: Steps[None], outcome: Outcome) -> Ask | Parsed | None:
-    try:
-        return steps.send(outcome)
-    except StopIteration:
-        return None
-
-
-async def _aadvance(
-    steps: Steps[None], outcome: Outcome, attempts: Attempts
-) -> Ask | Parsed | None:
-    case = attempts.case
-    # Checking takes a millisecond or so, unless it runs tests, OCR or embeddings.
-    if (
-        case.policy.runner
-        or case.policy.embed
-        or case.images
-        or len(case.source.text) > _LARGE_SOURCE
-    ):
-        work = asyncio.ensure_future(asyncio.to_thread(_advance, steps, outcome))
-        try:
-            return await asyncio.shield(work)
-        finally:
-            await asyncio.wait([work])  # a thread cannot be cancelled, and must not be left behind
-    return _advance(steps, outcome)

@@ -30,8 +30,8 @@ def answer(attempts: Attempts, reply: Reply | None) -> Steps[None]:
     reading = attempts.read(reply)
     if reading.value is not None:
         yield Parsed(reading.value, reading.data)
-    attempts.first = attempts.judge(reading, reply.text)
-    offer_with_snap(attempts, attempts.first)
+    attempts.first = yield from attempts.judge(reading, reply.text)
+    yield from offer_with_snap(attempts, attempts.first)
 
     if policy.repair:
         yield from Cascade(attempts).run()

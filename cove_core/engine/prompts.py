@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Unpack
 
 from cove_core.cases.case import Case
+from cove_core.cases.images import Picture, load_images
 from cove_core.cases.tasks import detect_task
 from cove_core.engine.verification import Options, build_case
 from cove_core.errors import UsageError
@@ -13,7 +14,6 @@ from cove_core.models.messages import Message, image_urls_in, text_of
 from cove_core.policy import Policy
 from cove_core.prevention import without_additions
 from cove_core.reading import embedded_data
-from cove_core.text.images import Picture, load_images
 
 
 def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -> Case:

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from cove_core.engine.attempts import Attempts
+from cove_core.engine.attempts import Attempts, Steps
 from cove_core.report import Report
 from cove_core.schemas.paths import Path, parse_path, value_at
 
 
-def offer_with_snap(attempts: Attempts, report: Report) -> None:
+def offer_with_snap(attempts: Attempts, report: Report) -> Steps[None]:
     """Offer an attempt and, if the policy allows, the same with near misses replaced."""
     attempts.offer(report)
     if attempts.case.policy.snap_to_source:
@@ -19,7 +19,7 @@ def offer_with_snap(attempts: Attempts, report: Report) -> None:
         }
         patch = {p: text for p, text in patch.items() if _same_digits(report.data, p, text)}
         if patch:
-            attempts.offer(attempts.patched(report, patch, "snap_to_source"))
+            attempts.offer((yield from attempts.patched(report, patch, "snap_to_source")))
 
 
 def _same_digits(data: Any, path: Path, text: str) -> bool:

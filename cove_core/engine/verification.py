@@ -3,22 +3,23 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import Any, Protocol, TypedDict, Unpack, get_args
 
 from cove_core.cases.case import Case
+from cove_core.cases.images import Image, load_images
 from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS, detect_task
-from cove_core.checks import run_checks
 from cove_core.checks.protocol import Answer, Check, Rule
-from cove_core.decision import default_calibration, usual_floor
+from cove_core.checks.running import Checking, require_known_names, run_checks
 from cove_core.decision.anomaly import disagreement
+from cove_core.decision.calibration import weights_of
+from cove_core.decision.verdict import ANOMALY, decide_as_published, decide_on_evidence
+from cove_core.engine.waiting import completed
 from cove_core.errors import UsageError
 from cove_core.policy import Policy
 from cove_core.reading import Reading, embedded_data, read, read_data
-from cove_core.records import Finding, Task
+from cove_core.records import Finding, Task, Verdict
 from cove_core.report import Report, with_source
 from cove_core.schemas import compile_schema
-from cove_core.text.images import Image, load_images
 from cove_core.text.source import Context, Source
 
 _DEFAULT_POLICY = Policy()
@@ -89,7 +90,7 @@ def verify(
         rules=rules,
         checks=checks,
     )
-    report = judge(read_reply(reply, finish_reason, case), reply, case)
+    report = completed(judge(read_reply(reply, finish_reason, case), reply, case))
     return with_source(report, case.source.passages, case.question)
 
 
@@ -106,16 +107,27 @@ def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
             f"The source has {len(source.text):,} characters, past the limit of "
             f"{policy.max_source_chars:,} (Policy.max_source_chars)."
         )
+    images = load_images(_several(options.get("images")), policy)
+    tests, checks = _several(options.get("tests")), _several(options.get("checks"))
+    if tests and policy.runner is None:
+        raise UsageError(
+            "tests= needs a runner, since COVE never runs a model's code by itself. "
+            "Pass Policy(runner=SubprocessRunner()), or a runner of your own."
+        )
+    if tests and not (task in (None, "code") and policy.task_metrics):
+        raise UsageError('tests= are run only with the task "code", and Policy.task_metrics on.')
+    require_known_names(checks)
     return Case(
         policy=policy,
         schema=None if schema is None else compile_schema(schema),
         source=source,
+        source_is_missing=options.get("context") is not None and not (source or images),
         question=options.get("question") or "",
         task=task,
-        images=load_images(_several(options.get("images")), policy),
-        tests=_several(options.get("tests")),
+        images=images,
+        tests=tests,
         rules=_several(options.get("rules")),
-        checks=_several(options.get("checks")),
+        checks=checks,
     )
 
 
@@ -140,13 +152,22 @@ def read_again(data: Any, case: Case) -> Reading:
     return Reading(data, data if isinstance(data, str) else json.dumps(data, ensure_ascii=False))
 
 
-def judge(reading: Reading, raw: str, case: Case, experience: Experience | None = None) -> Report:
-    """Check what was read from a reply, and give it a confidence and a verdict."""
+def judge(
+    reading: Reading,
+    raw: str,
+    case: Case,
+    experience: Experience | None = None,
+    last: Iterable[Check] = (),
+) -> Checking[Report]:
+    """Check what was read from a reply, and give it a confidence and a verdict.
+
+    The checks in `last` run after all others, with what the run itself knows about this answer.
+    """
     report = Report(
         verdict="fail",
         value=None,
         confidence=0.0,
-        findings=list(reading.findings),
+        findings=[replace(finding) for finding in reading.findings],
         edits=reading.edits,
         raw=raw,
         data=reading.data,
@@ -155,23 +176,26 @@ def judge(reading: Reading, raw: str, case: Case, experience: Experience | None 
     if _is_fatal(report.findings):
         return report
 
-    answer = Answer(value=reading.value, data=reading.data, task=report.task, case=case)
-    results = run_checks(answer, experience.checks if experience else ())
-    report.findings += results.findings
-    report.evidence, report.scores = results.evidence, results.scores
-    report.features = results.features
-    if _is_fatal(results.findings):
-        return report
-
-    report.value = reading.value
-    if report.scores and case.policy.anomalies and (metrics := _task_metrics(report)):
+    answer = Answer(
+        value=reading.value,
+        data=reading.data,
+        task=report.task,
+        case=case,
+        claims=report.evidence,
+        findings=report.findings,
+        overall=report.features,
+    )
+    report.scores = yield from run_checks(answer, experience.checks if experience else (), last)
+    if case.policy.anomalies and (metrics := _task_metrics(report)):
         anomaly = experience.anomaly(metrics) if experience else disagreement(metrics.values())
-        report.features["cmad.anomaly"] = anomaly
-    decide = _decide_as_published if case.policy.decision == "paper" else _decide_on_evidence
-    if not decide(report, case.policy):
-        report.verdict = "review"
+        report.features[ANOMALY] = -anomaly
+    stands = _decide(report, case.policy)
+    if _is_fatal(report.findings):
+        report.confidence = 0.0
     else:
-        report.verdict = "pass" if _was_checked(report, case) else "unchecked"
+        report.value = reading.value
+        checked: Verdict = "pass" if _was_checked(report, case) else "unchecked"
+        report.verdict = checked if stands else "review"
     return report
 
 
@@ -180,38 +204,16 @@ def _task_metrics(report: Report) -> dict[str, float]:
     return {name: report.scores[name] for name in names if name in report.scores}
 
 
-def _decide_on_evidence(report: Report, policy: Policy) -> bool:
-    calibration = policy.calibration or default_calibration()
-    report.confidence = calibration.confidence(report)
-    floor = usual_floor(report) if policy.min_confidence is None else policy.min_confidence
-    if report.faults:
-        return False
-    if report.confidence < floor:
-        report.findings.append(_low_confidence(report.confidence, floor))
-    return report.confidence >= floor
-
-
-def _decide_as_published(report: Report, policy: Policy) -> bool:
-    report.confidence = 1 - report.features.get("cmad.anomaly", 0.0)
-    floor = 0.5 if policy.min_confidence is None else policy.min_confidence
-    primary = [report.scores[m] for m in PRIMARY_METRICS[report.task] if m in report.scores]
-    if primary and fmean(primary) < 0.6:
-        message = f"The mean primary score is {fmean(primary):.2f}, below 0.6."
-        report.findings.append(Finding("low_score", "", message))
-        return False
-    if report.confidence < floor:
-        report.findings.append(_low_confidence(report.confidence, floor))
-        return False
-    return not any(finding.code in ("rule_broken", "check_error") for finding in report.faults)
-
-
-def _low_confidence(confidence: float, floor: float) -> Finding:
-    return Finding("low_confidence", "", f"The confidence is {confidence:.2f}, below {floor:.2f}.")
+def _decide(report: Report, policy: Policy) -> bool:
+    weights, floor = weights_of(policy.calibration), policy.min_confidence
+    if policy.decision == "paper":
+        return decide_as_published(report, weights, floor, PRIMARY_METRICS[report.task])
+    return decide_on_evidence(report, weights, floor)
 
 
 def _was_checked(report: Report, case: Case) -> bool:
-    # A schema is a check too, but it says nothing about an image that nobody could read.
-    if case.rules or (not case.images and (report.scores or case.schema)):
+    # A schema or a rule is a check too, but says nothing about an image that nobody could read.
+    if not case.images and (case.rules or case.schema or report.scores):
         return True
     return any(evidence.status != "unchecked" for evidence in report.evidence)
 

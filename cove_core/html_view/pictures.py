@@ -6,7 +6,7 @@ from io import BytesIO
 
 from cove_core.html_view.answer_rows import Row
 from cove_core.html_view.elements import Html, tag
-from cove_core.text.images import Box
+from cove_core.records import Box
 
 _LONGEST_SIDE = 1_400
 

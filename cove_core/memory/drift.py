@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from cove_core.checks.protocol import Answer, Check, Features, Result
+from cove_core.checks.protocol import Answer, Check, Result
 from cove_core.memory import fingerprints, structure
 from cove_core.memory.counts import Key, Page
 from cove_core.memory.shapes import shape_of
@@ -57,13 +57,13 @@ def drift_check(page: Page, learnt: structure.Structure) -> Check:
         fingerprint = fingerprints.fingerprint_of(answer.data, shape)
         if (score := fingerprints.best_match(fingerprint, page)) is None:
             return
-        yield Features({"sof.similarity": score})
         # Where good answers often differ from all before them, one more that does is no news.
         varied = 5 * page.get(fingerprints.UNMATCHED, 0) > page.get(structure.CONFIRMED, 0)
         if score <= fingerprints.MATCH_ABOVE and not varied:
             message = "The answer is laid out like none of the confirmed answers to this prompt."
             # Prose may vary freely, and a named field makes a better repair than the whole.
             informs = fingerprint[0] == "text" or any(f.severity == "error" for f in found)
-            yield Finding("fingerprint_drift", "", message, "warning" if informs else severity)
+            strength = "warning" if informs else severity
+            yield Finding("fingerprint_drift", "", message, strength, certain=False)
 
     return check_drift

@@ -168,4 +168,4 @@ def _is_key_name(name: str) -> bool:
 
 
 def _finding(path: str, message: str, severity: Severity) -> Finding:
-    return Finding("structure_drift", path, message, severity)
+    return Finding("structure_drift", path, message, severity, certain=False)

@@ -8,6 +8,7 @@ import json
 import re
 
 from cove_core.cases.case import Case
+from cove_core.cases.images import image_url
 from cove_core.memory import Lessons
 from cove_core.models.messages import (
     Message,
@@ -19,7 +20,6 @@ from cove_core.models.messages import (
     with_text,
 )
 from cove_core.prevention.instructions import instructions
-from cove_core.text.images import image_url
 
 _SOURCE = "Source:\n"
 # These headings also mark COVE's own words when a prepared prompt comes back to it.

@@ -12,11 +12,11 @@ from cove_core.apps.evaluation.experiment import Experiment
 from cove_core.apps.evaluation.questions import read_set
 from cove_core.apps.evaluation.scores import Scores
 from cove_core.apps.evaluation.summary import Summary, summarise
-from cove_core.checks.code.runner import Runner
 from cove_core.client import Cove
 from cove_core.errors import UsageError
 from cove_core.models.base import Model
 from cove_core.models.function import ModelFunction
+from cove_core.policy import Runner
 
 __all__ = ["evaluate"]
 

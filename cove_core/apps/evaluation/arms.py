@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cove_core.apps.evaluation.questions import Question
+from cove_core.cases.images import image_url
 from cove_core.errors import UsageError
 from cove_core.models.base import Model, Request
 from cove_core.models.messages import Message, user
 from cove_core.policy import Policy
-from cove_core.text.images import image_url
 
 
 class Delivery(NamedTuple):

@@ -10,12 +10,11 @@ from cove_core.apps.evaluation.cache import CachedModel, Meter, digest
 from cove_core.apps.evaluation.questions import GoldRow, Question
 from cove_core.apps.evaluation.scores import RowScore, append_score, file_name, read_scores
 from cove_core.apps.evaluation.scoring import grade
-from cove_core.checks.code.runner import Runner
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
 from cove_core.errors import UsageError
 from cove_core.memory import Memory
-from cove_core.policy import Policy
+from cove_core.policy import Policy, Runner
 
 _WARM_UP_ROWS = 10
 _SMALLEST_SET_TO_SPARE_THEM = 50

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cove_core.apps.evaluation.questions import GoldRow
 from cove_core.checks.code.blocks import python_blocks, quietly
-from cove_core.checks.code.runner import Runner
+from cove_core.policy import Runner
 from cove_core.text.dates import find_dates
 from cove_core.text.numbers import Number, find_numbers
 

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
-from math import log, log1p
 from statistics import fmean
 
 from cove_core.cases.case import Case
@@ -14,12 +13,13 @@ from cove_core.checks.claims.prompts import question_in
 from cove_core.checks.claims.relevance import kind_lacked, likelier_sentence
 from cove_core.checks.claims.support import Support, Weigher
 from cove_core.checks.claims.words import DISCOURSE, GENERAL, stems
-from cove_core.checks.protocol import Answer, Features, Result, Score
-from cove_core.decision import claim_risk
+from cove_core.checks.protocol import Answer, Result, Score, Signal
 from cove_core.records import Evidence, Finding, Span, Task
 from cove_core.text.source import Source
 
-_RISKY = 0.4
+_MUCH_THAT_IS_NEW = 0.3
+# How far one unit of each measure of a claim speaks for it, in log-odds.
+_BEARING = {"length": 0.5, "record": 0.5, "new_share": -4.0, "outside_cited": -4.0}
 _MOST_BRIEF_CLAIMS, _MOST_BRIEF_TERMS = 3, 20
 _LONGEST_QUESTION = 1000
 _MAIN_TERMS = 10
@@ -33,17 +33,13 @@ def check_prose(answer: Answer) -> Iterator[Result]:
     case = answer.case
     supports = weigh_claims(answer.data, case)
     checked = [support for support in supports if support.signals]
-    risks = [claim_risk(case.policy.calibration, support.signals) for support in checked]
-    for support, risk in zip(checked, risks, strict=True):
-        if risk >= _RISKY and support.new_words and not support.faults:
-            support.faults.append(support.unsupported_words())
     for support in supports:
         yield from _results(support, case.source)
     if len(checked) == 1 and not checked[0].faults and not checked[0].steps:
         yield from _off_topic(checked[0].claim, case)
     if checked:
         yield from _scores(checked, answer)
-        yield _features(risks, _is_brief([support.claim for support in supports]), answer.task)
+        yield from _about_the_whole(_is_brief([s.claim for s in supports]), answer.task)
 
 
 def weigh_claims(text: str, case: Case) -> list[Support]:
@@ -68,11 +64,15 @@ def _off_topic(claim: Claim, case: Case) -> Iterator[Finding]:
     index, question = case.source.index(Index), _question(case) or ""
     if kind := kind_lacked(claim, question):
         message = f"The question asks for {kind}, and the answer does not look like one."
-        yield Finding("off_topic", "", message, "warning", claim.position, claim.text)
+        yield Finding(
+            "off_topic", "", message, "warning", claim.position, claim.text, certain=False
+        )
     elif (at := likelier_sentence(claim, question, index)) is not None:
         message = "The answer comes from a sentence that has little to do with the question."
         likelier = index.sentence(at).strip()
-        yield Finding("off_topic", "", message, "warning", claim.position, claim.text, likelier)
+        yield Finding(
+            "off_topic", "", message, "warning", claim.position, claim.text, likelier, False
+        )
 
 
 def _is_brief(claims: list[Claim]) -> bool:
@@ -94,14 +94,24 @@ def _results(support: Support, source: Source) -> Iterator[Result]:
         evidence.status, evidence.nearest = "unsupported", span
         code, _, suggestion = support.faults[0]
         message = " ".join(list(dict.fromkeys(fault.message for fault in support.faults))[:3])
-        yield Finding(code, "", message, "error", claim.position, claim.text, suggestion)
+        yield Finding(code, "", message, "error", claim.position, claim.text, suggestion, False)
     elif support.steps:
         evidence.status, evidence.span, evidence.note = "derived", span, "; ".join(support.steps)
     elif support.signals and span:
         evidence.status, evidence.span = "quoted", span
     elif support.entities:
         evidence.status, evidence.note = "derived", "It rewords or rounds what the source gives."
+    if support.signals:
+        codes = {fault.code for fault in support.faults}
+        evidence.signals = {"prose.checked": 1.0} | {
+            f"prose.{name}": _BEARING.get(name, -1.0) * value
+            for name, value in support.signals.items()
+            if value and name not in codes
+        }
     yield evidence
+    if not support.faults and support.signals.get("new_share", 0) >= _MUCH_THAT_IS_NEW:
+        code, message, _ = support.unsupported_words()
+        yield Finding(code, "", message, "warning", claim.position, claim.text, certain=False)
 
 
 def _closest_span(support: Support, source: Source) -> Span | None:
@@ -138,14 +148,8 @@ def _coverage(checked: list[Support], answer: Answer) -> list[bool]:
     return [len(parts) == 1 or not used.isdisjoint(part) for part in parts]
 
 
-def _features(risks: list[float], brief: bool, task: Task) -> Features:
-    risks = [min(max(risk, 1e-6), 0.999) for risk in risks]
-    return Features(
-        {
-            "prose.worst_claim": log(max(risks) / (1 - max(risks))),
-            "prose.all_claims": log(-sum(log1p(-risk) for risk in risks)),
-            "prose.claims": log(len(risks)),
-            "prose.brief": float(brief),
-            "prose.long_qa": float(task == "qa" and not brief),
-        }
-    )
+def _about_the_whole(brief: bool, task: Task) -> Iterator[Signal]:
+    if brief:
+        yield Signal("prose.brief", 0.5)
+    elif task == "qa":
+        yield Signal("prose.long_qa", -0.5)

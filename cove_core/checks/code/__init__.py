@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from textwrap import indent
 
+from cove_core.cases.case import Case
 from cove_core.cases.tasks import CODE_FIELDS
 from cove_core.checks.code.blocks import Block, parse, python_blocks, quietly, try_parse
 from cove_core.checks.code.functions import (
@@ -19,9 +20,8 @@ from cove_core.checks.code.functions import (
 )
 from cove_core.checks.code.lint import MAX_FINDINGS, lint, style
 from cove_core.checks.code.request import Request
-from cove_core.checks.code.runner import Runner
-from cove_core.checks.protocol import Answer, Features, Result, Score
-from cove_core.records import Finding
+from cove_core.checks.protocol import Answer, Result, Score, Signal
+from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import format_path, leaves
 
 MAX_CODE_CHARS = 100_000
@@ -35,6 +35,8 @@ def check_code(answer: Answer) -> Iterator[Result]:
     texts = _texts(answer)
     if sum(map(len, texts.values())) > MAX_CODE_CHARS:
         yield _not_checked(f"it is longer than {MAX_CODE_CHARS:,} characters")
+        if answer.case.tests:
+            yield _not_run("the code is too long", answer.case)
         return
     with quietly():
         question, context = answer.question[-_MAX_QUESTION_CHARS:], answer.source[:MAX_CODE_CHARS]
@@ -45,7 +47,7 @@ def check_code(answer: Answer) -> Iterator[Result]:
         results = _inspect(blocks, request) if blocks else [_no_python(texts, request)]
     yield from results
     if request.tests:
-        yield from _test(blocks, request, answer.case.policy.runner)
+        yield from _test(blocks, request, answer.case)
 
 
 def _texts(answer: Answer) -> dict[str, str]:
@@ -76,7 +78,7 @@ def _inspect(blocks: list[Block], request: Request) -> list[Result]:
     _complete_stub(blocks[0], request)
     syntax = [fault for block in blocks if (fault := _parse(block, is_first=block is blocks[0]))]
     if any(fault.severity == "error" for fault in syntax):
-        return [*syntax[:MAX_FINDINGS], Score("syntax_validity", 0), Features({"code.faulty": 1})]
+        return [*syntax[:MAX_FINDINGS], Score("syntax_validity", 0)]
     try:
         linted = lint(blocks, request)
         found = [
@@ -93,7 +95,7 @@ def _inspect(blocks: list[Block], request: Request) -> list[Result]:
         *findings,
         Score("syntax_validity", 1),
         Score("style", style(blocks, linted.remarks)),
-        _features(blocks, findings, linted.remarks),
+        *_signals(blocks),
     ]
 
 
@@ -119,22 +121,18 @@ def _parse(block: Block, *, is_first: bool) -> Finding | None:
     return None
 
 
-def _features(blocks: list[Block], findings: list[Finding], remarks: int) -> Features:
-    functions = [function for block in blocks for function in functions_in(block)]
-    found = {
-        "faulty": any(finding.severity == "error" for finding in findings),
-        "remarks": min(remarks, 3),
-        "ignored_parameter": any(map(ignores_a_parameter, functions)),
-    }
-    return Features({f"code.{name}": float(value) for name, value in found.items()})
+def _signals(blocks: list[Block]) -> Iterator[Signal]:
+    if any(ignores_a_parameter(function) for block in blocks for function in functions_in(block)):
+        yield Signal("code.ignored_parameter", -0.5)
 
 
-def _test(blocks: list[Block], request: Request, runner: Runner | None) -> Iterator[Result]:
+def _test(blocks: list[Block], request: Request, case: Case) -> Iterator[Result]:
+    runner = case.policy.runner
     # Usage examples stay out: they may wait for input or open files that do not exist.
     needed = [block for block in blocks if block.defines or block is blocks[0]]
     if runner is None or not needed or not all(block.tree for block in needed):
         reason = "Policy.runner is not set" if runner is None else "there is no valid Python"
-        yield Finding("tests_not_run", "", f"The tests were not run: {reason}.", "warning")
+        yield _not_run(reason, case)
         return
     preamble = [*request.imports, *(f"import {name}" for name in sorted(request.test_modules))]
     if any("from __future__" in block.code for block in needed):
@@ -148,4 +146,11 @@ def _test(blocks: list[Block], request: Request, runner: Runner | None) -> Itera
         )
     failed = len(failures) / len(request.tests)
     yield Score("test_pass_rate", 1 - failed)
-    yield Features({"code.tests_failed": failed, "code.tests_passed": float(not failures)})
+    if not failures:
+        yield Signal("code.tests_passed", 2.0)
+
+
+def _not_run(reason: str, case: Case) -> Finding:
+    """The user's own tests must run. Those that only stand in the question need not."""
+    severity: Severity = "error" if case.tests else "warning"
+    return Finding("tests_not_run", "", f"The tests were not run: {reason}.", severity)

@@ -5,15 +5,11 @@ import math
 import os
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cove_core.errors import UsageError
-
-Runner = Callable[[str, str], str | None]
-"""Takes the code and one test. Returns None if the test passed, or else why it failed."""
 
 _HARNESS = Path(__file__).with_name("harness.py")
 _MAX_FILE_BYTES = 16 * 2**20

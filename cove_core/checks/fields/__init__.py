@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cove_core.cases.case import Case
+from cove_core.cases.scans import Scan
 from cove_core.checks.fields import labels
 from cove_core.checks.fields.completeness import (
     missing_from_empty_list,
@@ -23,7 +24,6 @@ from cove_core.checks.fields.values import check_value, is_empty, likeliest_plac
 from cove_core.checks.protocol import Answer, Result
 from cove_core.records import Evidence, Finding
 from cove_core.schemas.paths import format_path, parse_path
-from cove_core.text.scans import Scan
 
 _NO_SOURCE = unchecked("There is no source to check it against.")
 _SHOWN_CHARS = 160
@@ -130,12 +130,22 @@ def _report(document: Document, leaf: Leaf) -> tuple[Result, ...]:
     span = document.span(outcome.place) if outcome.place else None
     nearest = document.span(outcome.better) if outcome.better else None
     if outcome.code is None:
-        return (Evidence(path, leaf.written, outcome.status, span, nearest, outcome.note),)
+        return (
+            Evidence(
+                path,
+                leaf.written,
+                outcome.status,
+                span,
+                nearest,
+                outcome.note,
+                signals={"field.found": 1.0} if span else {},
+            ),
+        )
     snippet = None if is_empty(leaf.value) else str(leaf.written)
     shown = f' "{snippet[:_SHOWN_CHARS]}"' if snippet else ""
     message = f"The {leaf.field.name}{shown} {outcome.note}."
     suggestion = " ".join(nearest.text.split()) if nearest else None
     return (
         Evidence(path, leaf.written, outcome.status, span, nearest, message),
-        Finding(outcome.code, path, message, outcome.severity, None, snippet, suggestion),
+        Finding(outcome.code, path, message, outcome.severity, None, snippet, suggestion, False),
     )

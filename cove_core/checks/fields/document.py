@@ -7,13 +7,13 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any, TypeVar
 
+from cove_core.cases.scans import Scan
 from cove_core.records import Span
 from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import ComposedText, FoldedText, Place, fold, splits_word
 from cove_core.text.fractions import find_fractions
 from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number, find_numbers
-from cove_core.text.scans import Scan
 from cove_core.text.source import Source
 
 MAX_PLACES = 24

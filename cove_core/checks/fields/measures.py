@@ -1,7 +1,7 @@
 """The metrics of a structured answer, and the inputs of its confidence."""
 
 from cove_core.checks.fields.outcome import Leaf
-from cove_core.checks.protocol import Features, Result, Score
+from cove_core.checks.protocol import Result, Score
 from cove_core.records import Finding
 
 _NO_FLAGS = {"document.absent": 0.0, "document.misplaced": 0.0, "document.doubted": 0.0}
@@ -15,7 +15,7 @@ def measure(leaves: list[Leaf], findings: list[Finding]) -> list[Result]:
         return []
     # Rows are many, so they count only by their share, unless the answer is all rows.
     is_all_rows = all(leaf.field.in_list for leaf in checked)
-    features = Features(_NO_FLAGS)
+    features = dict(_NO_FLAGS)
     errors = doubts = malformed = 0
     for leaf in checked:
         outcome, in_list = leaf.outcome, leaf.field.in_list
@@ -35,5 +35,4 @@ def measure(leaves: list[Leaf], findings: list[Finding]) -> list[Result]:
         Score("extraction_accuracy", accuracy),
         Score("format_compliance", 1 - malformed / len(checked)),
         Score("confidence", accuracy * (1 - doubts / len(checked) / 2)),
-        features,
     ]

@@ -53,7 +53,7 @@ def _check_solution(answer: Answer) -> Iterator[Result]:
         yield from miscopied_numbers(trace)
         yield from _warnings(trace)
     if problem and solution.shows_working and not was_recomputed:
-        yield signals(problem, solution, trace, miscalculated=bool(fault or wrong_steps))
+        yield from signals(problem, solution, trace, miscalculated=bool(fault or wrong_steps))
 
 
 def _problem(answer: Answer) -> str:

@@ -15,7 +15,7 @@ from cove_core.checks.arithmetic.units import UNITS
 from cove_core.checks.maths.problem import Given, plain
 from cove_core.checks.maths.solution import Solution, mentions
 from cove_core.checks.maths.trace import Node, Trace
-from cove_core.checks.protocol import Features
+from cove_core.checks.protocol import Signal
 
 _ADDITIVE = frozenset({"plus", "minus"})
 _SENTENCE_END = re.compile(r"[.?!]\s")
@@ -28,7 +28,7 @@ _ASKS_TOTAL = re.compile(r"total|together|in all|combined")
 _DOUBT = re.compile(r"\b(?:however|wait|mistake|not possible|cannot|can't|assum|doesn't make)")
 
 
-def signals(problem: str, solution: Solution, trace: Trace, *, miscalculated: bool) -> Features:
+def signals(problem: str, solution: Solution, trace: Trace, *, miscalculated: bool) -> list[Signal]:
     problem, working = problem.lower(), solution.working.lower()
     needed = [given for given in trace.givens if given.is_needed]
     mentioned = set(map(plain, mentions(working)))
@@ -49,7 +49,8 @@ def signals(problem: str, solution: Solution, trace: Trace, *, miscalculated: bo
     }
     if solution.steps:
         found |= _about_givens(needed, trace) | _about_steps(problem, solution, trace)
-    return Features({f"math.{name}": float(value) for name, value in found.items()})
+    against = [Signal(f"math.{name}", -float(value)) for name, value in found.items() if value]
+    return [Signal("math.worked", 3.0), *against]
 
 
 def _about_givens(needed: list[Given], trace: Trace) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Images: loading them for a vision model, and the words that OCR finds in them."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
@@ -11,10 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from cove_core.errors import UsageError
-from cove_core.policy import Policy
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, in pixels."""
+from cove_core.policy import Box, Ocr, Policy
 
 _MEDIA_TYPES = {
     "PNG": "image/png",
@@ -32,10 +29,6 @@ class Word(NamedTuple):
 
     text: str
     box: Box
-
-
-Ocr = Callable[[bytes], Iterable[tuple[str, Box]]]
-"""Takes the bytes of an image file, and gives each word with its box."""
 
 
 @dataclass(slots=True)

@@ -1,0 +1,89 @@
+"""Runs the checks in order. It does no I/O: what must be awaited goes to the driver."""
+
+import inspect
+import logging
+from collections.abc import AsyncIterable, Awaitable, Generator, Iterable, Sequence
+from typing import Any, TypeVar
+
+from cove_core.checks.claims import check_prose
+from cove_core.checks.code import check_code
+from cove_core.checks.fields import check_document
+from cove_core.checks.images import check_images
+from cove_core.checks.maths import check_maths
+from cove_core.checks.missing_source import check_source_is_there
+from cove_core.checks.observations import Misreported, Observations
+from cove_core.checks.protocol import Answer, Check, Instead, Result
+from cove_core.checks.rules import as_check, name_of
+from cove_core.errors import UsageError
+from cove_core.records import Finding
+
+logger = logging.getLogger("cove_core.checks")
+
+BUILT_IN: dict[str, Check] = {
+    "fields": check_document,
+    "prose": check_prose,
+    "maths": check_maths,
+    "code": check_code,
+    "images": check_images,
+}
+
+T = TypeVar("T")
+Checking = Generator[Awaitable[Any], Any, T]
+"""Yields what an async check gave, and is sent its result or its error."""
+
+
+def run_checks(
+    answer: Answer, learnt: Iterable[Check] = (), last: Iterable[Check] = ()
+) -> Checking[dict[str, float]]:
+    """Fill in the answer's claims, findings and signals, and return the scores."""
+    case, seen = answer.case, Observations(answer)
+    instead = {check.name: check for check in case.checks if isinstance(check, Instead)}
+    built_in = (BUILT_IN if case.policy.task_metrics else {}) | instead
+    added = [check for check in case.checks if not isinstance(check, Instead)]
+    for check in (check_source_is_there, *built_in.values(), *learnt):
+        yield from _run(check, seen, is_users=isinstance(check, Instead))
+    for check in (*added, *map(as_check, case.rules), *last):
+        yield from _run(check, seen, is_users=True)
+    seen.close()
+    return seen.scores
+
+
+def require_known_names(checks: Sequence[Check]) -> None:
+    for check in checks:
+        if isinstance(check, Instead) and check.name not in BUILT_IN:
+            names = ", ".join(BUILT_IN)
+            raise UsageError(f"There is no built-in check {check.name!r}. They are: {names}.")
+
+
+def _run(check: Check, seen: Observations, is_users: bool) -> Checking[None]:
+    """A check that could not run never counts as passed."""
+    try:
+        results: object = check(seen.answer)
+        if is_users and (inspect.isawaitable(results) or isinstance(results, AsyncIterable)):
+            results = yield results if inspect.isawaitable(results) else _gathered(results)
+            if isinstance(results, Exception):
+                raise results
+        for result in _listed(results):
+            seen.add(result, is_users=is_users)
+    except Misreported as error:
+        seen.add(Finding("check_error", "", f"The check {name_of(check)} {error}."))
+    except Exception as error:
+        # The error's own words may hold a secret, so they go to the log and not to the report.
+        logger.exception("The check %s raised.", name_of(check))
+        message = f"The check {name_of(check)} raised {type(error).__name__}."
+        seen.add(Finding("check_error", "", message))
+    seen.end_of_check()
+
+
+def _listed(results: object) -> list[object]:
+    if results is None:
+        return []
+    if isinstance(results, Iterable) and not isinstance(results, str):
+        return list(results)
+    if isinstance(results, Result):
+        return [results]
+    raise Misreported(f"returned a {type(results).__name__}; pass such a function in rules=")
+
+
+async def _gathered(results: Any) -> list[Result]:
+    return [result async for result in results]
