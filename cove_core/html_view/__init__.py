@@ -2,7 +2,7 @@
 
 from cove_core.html_view.answer_rows import Shown
 from cove_core.html_view.elements import Html, join, tag
-from cove_core.html_view.page import asset, page
+from cove_core.html_view.frame import asset, page
 from cove_core.html_view.source_pane import Material
 from cove_core.html_view.view import Size, View
 

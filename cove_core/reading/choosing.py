@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from cove_core.reading import remarks, shapes, wrappers
-from cove_core.reading.candidates import Candidate
+from cove_core.reading import data_shapes, remarks, wrappers
 from cove_core.reading.fitting import fit
-from cove_core.reading.lenient import Omission
-from cove_core.reading.result import Reading, Unreadable
+from cove_core.reading.json_candidates import Candidate
+from cove_core.reading.loose_json import Omission
+from cove_core.reading.parsed import Reading, Unreadable
 from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 
@@ -34,18 +34,20 @@ def is_relevant(parsed: Any, node: Node, max_depth: int) -> bool:
             is_record = isinstance(parsed[0], dict) and bool(node.items.properties)
             return not is_record or any(is_relevant(row, node.items, max_depth) for row in parsed)
         is_record = isinstance(parsed[0], dict) and is_relevant(parsed[0], node, max_depth)
-        return is_record or not node.types & {"object"} or bool(shapes.only_field(parsed, node))
+        return (
+            is_record or not node.types & {"object"} or bool(data_shapes.only_field(parsed, node))
+        )
     if not isinstance(parsed, dict):
         return True
     if "object" in node.types and parsed.keys() <= node.properties.keys():
         return True
     if wrappers.echoes_schema(parsed, node):
         return False
-    if shapes.is_item(parsed, node) or (
-        "array" in node.types and shapes.is_item(parsed, node.items)
+    if data_shapes.is_item(parsed, node) or (
+        "array" in node.types and data_shapes.is_item(parsed, node.items)
     ):
         return True
-    return shapes.unwrap(parsed, node, (), max_depth) is not None
+    return data_shapes.unwrap(parsed, node, (), max_depth) is not None
 
 
 def attempts(found: list[Candidate], text: str, root: Node, max_depth: int) -> list[Candidate]:
@@ -62,7 +64,7 @@ def attempts(found: list[Candidate], text: str, root: Node, max_depth: int) -> l
     if "array" not in root.types or len(kept) < 2 or any(c.error for c in kept):
         return kept
     are_rows = all(
-        shapes.is_item(c.parsed, root.items) and isinstance(c.parsed, dict) for c in kept
+        data_shapes.is_item(c.parsed, root.items) and isinstance(c.parsed, dict) for c in kept
     )
     if are_rows and all(_BETWEEN_ROWS.fullmatch(text, a.end, b.start) for a, b in pairwise(kept)):
         edit = Edit("listed", "", "Made a list of objects that stood one after another.")
@@ -162,7 +164,7 @@ def _agrees(rival: Reading, best: Reading) -> bool:
     """A fragment that repeats a part of the answer is no second answer."""
     if rival.failed and isinstance(rival.data, dict) and isinstance(best.data, dict):
         return all(
-            shapes.same(value, best.data.get(key, value)) for key, value in rival.data.items()
+            data_shapes.same(value, best.data.get(key, value)) for key, value in rival.data.items()
         )
     is_other_kind = rival.failed and not best.failed and type(rival.data) is not type(best.data)
-    return is_other_kind or shapes.same(rival.data, best.data)
+    return is_other_kind or data_shapes.same(rival.data, best.data)

@@ -6,10 +6,9 @@ from typing import Any
 
 from jiter import LosslessFloat
 
-from cove_core.reading import scalars, shapes, wrappers
-from cove_core.reading.lenient import parse_whole
-from cove_core.reading.numbers import Misfit
-from cove_core.reading.result import (
+from cove_core.reading import data_shapes, scalars, wrappers
+from cove_core.reading.loose_json import parse_whole
+from cove_core.reading.parsed import (
     SNIPPET_CHARS,
     Bare,
     Numeral,
@@ -20,8 +19,9 @@ from cove_core.reading.result import (
     plain,
     too_deep,
 )
+from cove_core.reading.written_numbers import Misfit
 from cove_core.records import Edit, Finding
-from cove_core.schemas import Node, Schema, faults
+from cove_core.schemas import Node, Schema, violations
 from cove_core.schemas.node import OWN_PARSER
 from cove_core.schemas.paths import Path, format_path
 
@@ -53,14 +53,14 @@ class _Fitter:
         value, invalid = self.schema.validate(data)
         if self.faults:
             # The reader's own finding names the cause better than the validator's would.
-            value, invalid = None, faults.one_per_field(self.faults + invalid)
+            value, invalid = None, violations.one_per_field(self.faults + invalid)
         return Reading(data, value, invalid + self.warnings, self.edits)
 
     def _fit(self, value: Any, node: Node, path: Path) -> Any:
         # Most values are fine as they are, so that case comes first and calls nothing.
         kind, as_is = type(value), node.takes_as_is
         if kind is str:
-            if str in as_is and value.isascii() and value[:1] not in shapes.PLACEHOLDER_STARTS:
+            if str in as_is and value.isascii() and value[:1] not in data_shapes.PLACEHOLDER_STARTS:
                 return value
         elif kind is LosslessFloat or kind is Numeral:
             digits = value if kind is Numeral else bytes(value).decode()
@@ -77,7 +77,7 @@ class _Fitter:
         if isinstance(value, Repeated):
             return self._repeated(value, node, path)
         if len(node.options) > 1:
-            node = shapes.closest_option(value, node)
+            node = data_shapes.closest_option(value, node)
         if isinstance(value, dict):
             return self._dict(value, node, path)
         return self._list(value, node, path)
@@ -88,11 +88,11 @@ class _Fitter:
             return {key: self._fit(item, known[key], (*path, key)) for key, item in record.items()}
         if not node.types:
             return self._fields(record, node, path)
-        if (found := shapes.unwrap(record, node, path, self.max_depth)) is not None:
+        if (found := data_shapes.unwrap(record, node, path, self.max_depth)) is not None:
             return self._unwrapped(record, found, node, path)
         if "object" in node.types:
             return self._fields(record, node, path)
-        if "array" in node.types and shapes.is_item(record, node.items):
+        if "array" in node.types and data_shapes.is_item(record, node.items):
             return self._listed([record], node, path)
         return self._misfit(record, node, path)
 
@@ -100,7 +100,7 @@ class _Fitter:
         message = f"Took the value from inside {format_path(keys[0])}."
         beside = {key: plain(value) for key, value in record.items() if key != keys[0][0]}
         self._edit("unwrapped", path, message, beside or None)
-        values = Repeated(shapes.payload_at(record, key, self.max_depth) for key in keys)
+        values = Repeated(data_shapes.payload_at(record, key, self.max_depth) for key in keys)
         return self._fit(values if len(values) > 1 else values[0], node, path)
 
     def _fields(self, record: dict[str, Any], node: Node, path: Path) -> dict[str, Any]:
@@ -131,14 +131,16 @@ class _Fitter:
         return renamed
 
     def _list(self, items: list[Any], node: Node, path: Path) -> Any:
-        if (not node.types or "array" in node.types) and not shapes.is_double_list(items, node):
+        if (not node.types or "array" in node.types) and not data_shapes.is_double_list(
+            items, node
+        ):
             return [self._fit(item, node.child(i), (*path, i)) for i, item in enumerate(items)]
-        if not path and (name := shapes.only_field(items, node)):
+        if not path and (name := data_shapes.only_field(items, node)):
             return self._named(name, items, node)
         if len(items) == 1:
             self._edit("unwrapped", path, "Took the only item of a list.")
             return self._fit(items[0], node, path)
-        if items and all(shapes.is_item(item, node) for item in items) and node.properties:
+        if items and all(data_shapes.is_item(item, node) for item in items) and node.properties:
             return self._repeated(items, node, path)
         return self._misfit(items, node, path)
 
@@ -149,11 +151,13 @@ class _Fitter:
             other = _Fitter(self.schema, self.max_depth, trusts_parsers=False)._fit(
                 value, node, path
             )
-            if not shapes.same(first, other):
+            if not data_shapes.same(first, other):
                 if not path:
                     raise Unreadable("ambiguous", "The reply gives several different answers.")
-                message = f"Two values are given, {faults.show(first)} and {faults.show(other)}."
-                self.faults.insert(0, faults.fault("ambiguous", path, message))
+                message = (
+                    f"Two values are given, {violations.show(first)} and {violations.show(other)}."
+                )
+                self.faults.insert(0, violations.fault("ambiguous", path, message))
                 self.faults[0].snippet = str(plain(value))[:SNIPPET_CHARS]
                 return [first, other]
         self._edit("repeated", path, "Kept one copy of a value that was given more than once.")
@@ -167,7 +171,7 @@ class _Fitter:
         if isinstance(value, str) and not isinstance(value, Numeral):
             if not value.isascii() and _SURROGATE.search(value):
                 return self._fault("invalid_value", path, value, "has half a Unicode character")
-            if shapes.is_placeholder(value, node, path):
+            if data_shapes.is_placeholder(value, node, path):
                 return self._fault("invalid_value", path, value, "is a placeholder, not an answer")
         if type(value) is str and node.takes_any_text:
             return value
@@ -182,7 +186,7 @@ class _Fitter:
     def _respelled(self, value: Any, node: Node, path: Path) -> Any:
         if not node.types:
             return scalars.untyped(value)
-        if isinstance(value, str) and shapes.holds_json(value, node):
+        if isinstance(value, str) and data_shapes.holds_json(value, node):
             try:
                 return self._decoded(value, node, path)
             except Unreadable as error:
@@ -206,9 +210,9 @@ class _Fitter:
 
     def _reshaped(self, value: Any, node: Node, path: Path) -> Any:
         """A scalar stands where a list or an object is wanted."""
-        if "array" in node.types and (items := shapes.split_items(value, node.items)):
+        if "array" in node.types and (items := data_shapes.split_items(value, node.items)):
             return self._listed(items, node, path)
-        if not path and (name := shapes.only_field(value, node)):
+        if not path and (name := data_shapes.only_field(value, node)):
             return self._named(name, value, node)
         return self._misfit(value, node, path)
 
@@ -227,14 +231,14 @@ class _Fitter:
             return value
         if wrappers.is_definition(value):
             message = "This is the field's definition, where its value should be."
-            self.faults.append(faults.fault("wrong_type", path, message))
+            self.faults.append(violations.fault("wrong_type", path, message))
         else:
-            self.faults.append(faults.wrong_type(path, value, node))
+            self.faults.append(violations.wrong_type(path, value, node))
         return value
 
     def _fault(self, code: str, path: Path, text: str, reason: str) -> str:
         text = text.encode(errors="backslashreplace").decode()
-        finding = faults.fault(code, path, f"{faults.show(text)} {reason}.")
+        finding = violations.fault(code, path, f"{violations.show(text)} {reason}.")
         finding.snippet = text[:SNIPPET_CHARS]
         self.faults.append(finding)
         return text

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from cove_core.reading.result import Bare, Unreadable
-from cove_core.reading.strings import unescape
-from cove_core.reading.tables import without_emphasis
+from cove_core.reading.loose_strings import unescape
+from cove_core.reading.parsed import Bare, Unreadable
+from cove_core.reading.table_records import without_emphasis
 
 BULLET_WIDTH = 2
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cove_core.reading.result import cut_off
+from cove_core.reading.parsed import cut_off
 from cove_core.records import Edit
 from cove_core.schemas import Node
 

@@ -6,8 +6,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from cove_core.reading.numbers import PAST_LIMITS, Misfit, read_number
-from cove_core.reading.result import JSON_NUMBER, Bare, Numeral, plain, to_number
+from cove_core.reading.parsed import JSON_NUMBER, Bare, Numeral, plain, to_number
+from cove_core.reading.written_numbers import PAST_LIMITS, Misfit, read_number
 from cove_core.schemas import Node
 from cove_core.text.dates import find_dates, find_times
 from cove_core.text.folding import composed

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from cove_core.reading import choosing, remarks, shapes, wrappers
-from cove_core.reading.candidates import Candidate, find_candidates
+from cove_core.reading import choosing, data_shapes, remarks, wrappers
 from cove_core.reading.fitting import fit
-from cove_core.reading.lenient import NOT_JSON, Omission, strict_json
+from cove_core.reading.json_candidates import Candidate, find_candidates
+from cove_core.reading.labelled_lines import LabelledLines
 from cove_core.reading.lines import refuse_aliases, scalar, split_line
-from cove_core.reading.markup import read_tags
-from cove_core.reading.outline import Outline
-from cove_core.reading.result import Reading, Unreadable, cut_off
+from cove_core.reading.loose_json import NOT_JSON, Omission, strict_json
+from cove_core.reading.parsed import Reading, Unreadable, cut_off
+from cove_core.reading.xml_tags import read_tags
 from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 
@@ -73,7 +73,7 @@ def _without_reasoning(reply: str, root: Node, edits: list[Edit], may_be_cut: bo
 
 
 def _is_row(parsed: Any, root: Node) -> bool:
-    return "array" in root.types and shapes.is_item(parsed, root.items)
+    return "array" in root.types and data_shapes.is_item(parsed, root.items)
 
 
 def read_parsed(parsed: Any, schema: Schema, max_depth: int) -> Reading:
@@ -139,7 +139,7 @@ def _read_written_out(
     last_tag = text.rpartition("</")[2].partition(">")[0]
     is_closed = "array" not in root.types and not root.field_named(last_tag)
     if parsed is None:
-        outline = Outline(text, max_depth)
+        outline = LabelledLines(text, max_depth)
         parsed = outline.read(root)
         edits = [Edit("lines", "", "Read the fields from labelled lines."), *outline.edits]
         is_closed = text.count("```") == 2

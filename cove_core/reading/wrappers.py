@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cove_core.reading.lenient import parse_whole
-from cove_core.reading.result import Repeated, Unreadable
+from cove_core.reading.loose_json import parse_whole
+from cove_core.reading.parsed import Repeated, Unreadable
 from cove_core.schemas import Node
 from cove_core.schemas.paths import Path
 

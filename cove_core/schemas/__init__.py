@@ -7,7 +7,7 @@ from typing import Any
 
 from cove_core.errors import UsageError
 from cove_core.records import Finding
-from cove_core.schemas import faults
+from cove_core.schemas import violations
 from cove_core.schemas.json_schema import JsonSchemaValidator
 from cove_core.schemas.marker_keywords import require_known_markers
 from cove_core.schemas.node import Node
@@ -42,8 +42,8 @@ class Schema:
         try:
             value, findings = self._validator.validate(data)
         except ValueError:  # Compiled validators take only what JSON and UTF-8 can hold.
-            return None, [faults.invalid_value((), data, "it cannot be written as JSON")]
-        return value, findings and faults.one_per_field(findings)
+            return None, [violations.invalid_value((), data, "it cannot be written as JSON")]
+        return value, findings and violations.one_per_field(findings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return compile_schema, (self._source,)

@@ -7,7 +7,7 @@ import jsonschema_rs
 
 from cove_core.errors import UsageError
 from cove_core.records import Finding
-from cove_core.schemas import faults
+from cove_core.schemas import violations
 from cove_core.schemas.node import Node, follow
 from cove_core.schemas.paths import Path, format_path, value_at
 
@@ -49,26 +49,26 @@ class JsonSchemaValidator:
         if name in ("AnyOf", "OneOfNotValid"):
             yield from self._explain_union(kind.context, path, data)
         elif name == "Required":
-            yield faults.missing_field((*path, kind.property))
+            yield violations.missing_field((*path, kind.property))
         elif name in ("AdditionalProperties", "UnevaluatedProperties"):
-            yield from (faults.extra_field((*path, key)) for key in kind.unexpected)
+            yield from (violations.extra_field((*path, key)) for key in kind.unexpected)
         elif name == "Type":
-            yield faults.wrong_type(path, value, Node({"type": list(kind.types)}, {}))
+            yield violations.wrong_type(path, value, Node({"type": list(kind.types)}, {}))
         elif name in ("Enum", "Constant"):
             choices = kind.options if name == "Enum" else [kind.expected_value]
-            yield faults.not_a_choice(path, value, choices)
+            yield violations.not_a_choice(path, value, choices)
         elif name == "Format" and kind.format in _FORMATS:
             reason = f"it must be a real {kind.format}, written {_FORMATS[kind.format]}"
-            yield faults.invalid_value(path, value, reason)
+            yield violations.invalid_value(path, value, reason)
         else:
-            yield faults.invalid_value(path, value, error.message)
+            yield violations.invalid_value(path, value, error.message)
 
     def _explain_union(self, branches: list[list[Any]], path: Path, data: Any) -> list[Finding]:
         """The faults of the branch that the value comes closest to."""
         node = self.root.at(path)
         possible = [errors for errors in branches if not any(_rules_out(e, path) for e in errors)]
         if not possible:
-            return [faults.wrong_type(path, value_at(data, path), node)]
+            return [violations.wrong_type(path, value_at(data, path), node)]
         closest = min(possible, key=lambda errors: (sum(map(_is_wrong_tag, errors)), len(errors)))
         return [finding for error in closest for finding in self._explain(error, data)]
 

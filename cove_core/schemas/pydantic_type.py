@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails, to_json, to_jsonable_python
 
 from cove_core.errors import UsageError
 from cove_core.records import Finding
-from cove_core.schemas import faults
+from cove_core.schemas import violations
 from cove_core.schemas.node import DECIMAL, OTHER_NAMES, OWN_PARSER, Node, json_type
 from cove_core.schemas.paths import Path, value_at
 
@@ -102,21 +102,21 @@ class PydanticValidator:
         if kind.startswith("union_tag") and (tag := node.get("discriminator")):
             return _wrong_tag(path, value, node, tag["propertyName"])
         if kind.startswith("missing"):
-            return faults.missing_field(path)
+            return violations.missing_field(path)
         if kind in _EXTRA_ERRORS:
-            return faults.extra_field(path)
+            return violations.extra_field(path)
         if kind in _CHOICE_ERRORS and value not in node.enum and node.enum:
-            return faults.not_a_choice(path, value, node.enum)
+            return violations.not_a_choice(path, value, node.enum)
         if _is_type_error(error) and json_type(value) not in node.types:
-            return faults.wrong_type(path, value, node)
-        return faults.invalid_value(path, value, error["msg"].removeprefix("Value error, "))
+            return violations.wrong_type(path, value, node)
+        return violations.invalid_value(path, value, error["msg"].removeprefix("Value error, "))
 
 
 def _crashed(culprit: str, error: Exception) -> Finding:
     """The user's own code failed. Its message may hold a password, so only the log gets it."""
     logger.error("The schema's %s failed.", culprit, exc_info=error)
     message = f"The schema's {culprit} raised {type(error).__name__}. The log has the details."
-    return faults.fault("check_error", (), message)
+    return violations.fault("check_error", (), message)
 
 
 def _computes_on_dump(core_schema: Any) -> bool:
@@ -132,9 +132,9 @@ def _computes_on_dump(core_schema: Any) -> bool:
 
 def _wrong_tag(path: Path, value: Any, union: Node, tag: str) -> Finding:
     if value_at(value, (tag,), _ABSENT) is _ABSENT:
-        return faults.missing_field((*path, tag))
+        return violations.missing_field((*path, tag))
     choices = [choice for option in union.options for choice in option.child(tag).enum]
-    return faults.not_a_choice((*path, tag), value[tag], choices)
+    return violations.not_a_choice((*path, tag), value[tag], choices)
 
 
 def _is_union(node: Node) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cove_core.apps.review.answers import Result
 from cove_core.html_view import in_file
 from cove_core.html_view.elements import Html, as_text, join, tag
-from cove_core.html_view.page import asset, page
+from cove_core.html_view.frame import asset, page
 
 _PACKAGE = "cove_core.apps.review"
 

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from cove_core.reading import units
-from cove_core.reading.result import JSON_NUMBER, to_number
+from cove_core.reading.parsed import JSON_NUMBER, to_number
 from cove_core.schemas import Node
 from cove_core.text.number_words import SCALES, find_number_words
 from cove_core.text.numbers import readings

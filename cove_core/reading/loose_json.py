@@ -5,8 +5,8 @@ from typing import Any
 
 import jiter
 
-from cove_core.reading import strings
-from cove_core.reading.result import (
+from cove_core.reading import loose_strings
+from cove_core.reading.parsed import (
     JSON_NUMBER,
     SNIPPET_CHARS,
     Bare,
@@ -79,7 +79,7 @@ class Parser:
 
     def value(self, depth: int = 0, closer: str = "]", *, in_list: bool = True) -> Any:
         char = self._next()
-        if char in strings.CLOSERS:
+        if char in loose_strings.CLOSERS:
             if _QUOTED_JSON.match(self.text, self.at):
                 return self._quoted_json(depth)
             return self._string(in_list=in_list)
@@ -147,7 +147,7 @@ class Parser:
             return False
         if not has_comma and not is_first:
             gap = self.text[previous_end : self.at]
-            if "\n" not in gap and char not in "{[" and not (gap and char in strings.CLOSERS):
+            if "\n" not in gap and char not in "{[" and not (gap and char in loose_strings.CLOSERS):
                 raise self._unexpected(f"a comma or {closer}")
             self._note("comma")
         return True
@@ -161,7 +161,7 @@ class Parser:
                 raise self._unexpected("a key and a colon")
             if quote != '"':
                 self._note("quotes")
-            key, _ = strings.unescape(match[1], quote)
+            key, _ = loose_strings.unescape(match[1], quote)
         elif match := _BARE_KEY.match(self.text, self.at):
             self._note("unquoted")
             key = match[1].rstrip()
@@ -184,7 +184,7 @@ class Parser:
             self._note("literal")
             body, self.at = text[start + 3 : end], end + 3
         else:
-            end, has_inner = strings.find_end(text, start, in_list=in_list)
+            end, has_inner = loose_strings.find_end(text, start, in_list=in_list)
             body, self.at = text[start + 1 : end], end + 1
             if has_inner:
                 self._note("inner_quotes", start)
@@ -193,7 +193,7 @@ class Parser:
         if "\\" in body:
             if quote == '"' and "\\'" in body:
                 self._note("quotes", start)
-            body, kept_backslash = strings.unescape(body, quote)
+            body, kept_backslash = loose_strings.unescape(body, quote)
             if kept_backslash:
                 self._note("backslash", start)
         return body
@@ -265,7 +265,7 @@ class Parser:
 
 def strict_json(text: str) -> Any:
     """The value of a text that is exactly JSON and means what it says, or NOT_JSON."""
-    if "\\" in text and strings.UNESCAPED_BACKSLASH.search(text):
+    if "\\" in text and loose_strings.UNESCAPED_BACKSLASH.search(text):
         return NOT_JSON
     try:
         return jiter.from_json(

@@ -5,7 +5,7 @@ import re
 from itertools import takewhile
 from typing import Any
 
-from cove_core.reading.result import Bare, Unreadable, add_field
+from cove_core.reading.parsed import Bare, Unreadable, add_field
 from cove_core.schemas import Node
 
 _RULE = re.compile(r"[\s|:-]++")

@@ -2,7 +2,7 @@
 
 import re
 
-from cove_core.reading.result import Unreadable, cut_off
+from cove_core.reading.parsed import Unreadable, cut_off
 
 CLOSERS = {'"': '"', "'": "'", "`": "`", "“": '”“"', "”": '”“"', "„": "“”", "‘": "’‘'", "’": "’"}
 """Each opening quote, and the marks that can close it."""

@@ -5,11 +5,11 @@ import textwrap
 from typing import Any
 
 from cove_core.reading import remarks
-from cove_core.reading.grouping import LABEL_NOTE, field_of, record_groups, sections
-from cove_core.reading.lenient import Omission
+from cove_core.reading.line_groups import LABEL_NOTE, field_of, record_groups, sections
 from cove_core.reading.lines import BULLET_WIDTH, Line, refuse_aliases, scalar, split_line
-from cove_core.reading.result import Bare, Unreadable, add_field, too_deep
-from cove_core.reading.tables import read_table
+from cove_core.reading.loose_json import Omission
+from cove_core.reading.parsed import Bare, Unreadable, add_field, too_deep
+from cove_core.reading.table_records import read_table
 from cove_core.records import Edit
 from cove_core.schemas import Node
 
@@ -19,7 +19,7 @@ _BLOCK_MARK = re.compile(r"[|>][+-]?")
 _GAP = re.compile(r"^[ \t(\[]*+(?:\.\.\.|…|etc\b|and so on|and \d+ more)", re.MULTILINE)
 
 
-class Outline:
+class LabelledLines:
     """The schema says which labels are fields. Lines that are left out are listed in `edits`."""
 
     def __init__(self, text: str, max_depth: int) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cove_core.reading.lines import Line, split_line
-from cove_core.reading.result import Unreadable
+from cove_core.reading.parsed import Unreadable
 from cove_core.schemas import Node
 
 _NEXT_PAIR = re.compile(r"(?:[,;|.] | (?=\w++=))\**+(\w[\w ]{0,40}+)\**+[:=]")

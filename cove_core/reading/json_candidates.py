@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from cove_core.reading.lenient import NOT_JSON, Parser, strict_json
-from cove_core.reading.result import Unreadable
-from cove_core.reading.strings import KEY, unescape_once
+from cove_core.reading.loose_json import NOT_JSON, Parser, strict_json
+from cove_core.reading.loose_strings import KEY, unescape_once
+from cove_core.reading.parsed import Unreadable
 from cove_core.records import Edit
 
 _OPENING = re.compile(r"[{\[(](?:(?<!\()|(?=\s*+\w++=))")

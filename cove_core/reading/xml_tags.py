@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from cove_core.reading.result import Bare, Unreadable, add_field, cut_off, too_deep
+from cove_core.reading.parsed import Bare, Unreadable, add_field, cut_off, too_deep
 from cove_core.schemas import Node
 
 _TAG = re.compile(

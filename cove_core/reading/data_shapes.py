@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from cove_core.reading import wrappers
-from cove_core.reading.lenient import parse_whole
-from cove_core.reading.numbers import Misfit
-from cove_core.reading.result import Bare, Numeral
+from cove_core.reading.loose_json import parse_whole
+from cove_core.reading.parsed import Bare, Numeral
+from cove_core.reading.written_numbers import Misfit
 from cove_core.schemas import Node
 from cove_core.schemas.node import squash
 from cove_core.schemas.paths import Path
