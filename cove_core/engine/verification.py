@@ -148,7 +148,7 @@ def read_reply(reply: str, finish_reason: str | None, case: Case) -> Reading:
 def read_again(data: Any, case: Case) -> Reading:
     """Validate data that a repair has changed."""
     if case.schema:
-        return read_data(data, case.schema, case.policy.max_depth)
+        return read_data(data, case.schema, case.policy)
     return Reading(data, data if isinstance(data, str) else json.dumps(data, ensure_ascii=False))
 
 

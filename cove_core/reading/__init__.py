@@ -43,12 +43,12 @@ def read(reply: str, schema: Schema | None, finish_reason: str | None, policy: P
     return reading
 
 
-def read_data(data: Any, schema: Schema, max_depth: int = Policy.max_depth) -> Reading:
+def read_data(data: Any, schema: Schema, policy: Policy) -> Reading:
     """Re-spell and validate data that is already parsed."""
     try:
-        return fit(data, schema, max_depth)
+        return fit(data, schema, policy)
     except RecursionError:
-        return Reading(findings=[too_deep(max_depth).finding("")])
+        return Reading(findings=[too_deep(policy.max_depth).finding("")])
     except Unreadable as error:
         return Reading(findings=[error.finding("")])
 
@@ -96,8 +96,8 @@ def _read(reply: str, schema: Schema | None, reason: str, policy: Policy) -> Rea
     if schema is None:
         return _read_prose(reply, may_be_cut, policy.max_depth)
     if schema.root.types - {"null"} == {"string"} and schema.root.takes_any_text:
-        return _read_string(_read_prose(reply, may_be_cut, policy.max_depth), schema)
-    return read_structured(reply, schema, policy.max_depth, may_be_cut=may_be_cut)
+        return _read_string(_read_prose(reply, may_be_cut, policy.max_depth), schema, policy)
+    return read_structured(reply, schema, policy, may_be_cut=may_be_cut)
 
 
 def _read_prose(reply: str, may_be_cut: bool, max_depth: int) -> Reading:
@@ -114,17 +114,17 @@ def _read_prose(reply: str, may_be_cut: bool, max_depth: int) -> Reading:
     return Reading(text, text, edits=[remarks.reasoning_edit(reply[:end])] if end else [])
 
 
-def _read_string(prose: Reading, schema: Schema) -> Reading:
+def _read_string(prose: Reading, schema: Schema, policy: Policy) -> Reading:
     """For `schema=str` the reply is the value, unless it is written as a JSON string."""
     text = prose.data
     parsed = strict_json(unfenced(text))
     if isinstance(parsed, str) or (parsed is None and "null" in schema.root.types):
         prose.edits.append(Edit("decoded", "", "Read the reply as a JSON value.", text, parsed))
         text = parsed
-    reading = read_data(text, schema)
+    reading = read_data(text, schema, policy)
     if reading.failed and text and text != text.strip():
         prose.edits.append(Edit("left_out", "", "Left out the space round the text.", text))
-        reading = read_data(text.strip(), schema)
+        reading = read_data(text.strip(), schema, policy)
     reading.edits[:0] = prose.edits
     return reading
 

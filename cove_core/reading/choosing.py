@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from cove_core.policy import Policy
 from cove_core.reading import data_shapes, remarks, wrappers
 from cove_core.reading.fitting import fit
 from cove_core.reading.json_candidates import Candidate
-from cove_core.reading.loose_json import Omission
-from cove_core.reading.parsed import Reading, Unreadable
+from cove_core.reading.parsed import Omission, Reading, Unreadable
 from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 
@@ -34,9 +34,7 @@ def is_relevant(parsed: Any, node: Node, max_depth: int) -> bool:
             is_record = isinstance(parsed[0], dict) and bool(node.items.properties)
             return not is_record or any(is_relevant(row, node.items, max_depth) for row in parsed)
         is_record = isinstance(parsed[0], dict) and is_relevant(parsed[0], node, max_depth)
-        return (
-            is_record or not node.types & {"object"} or bool(data_shapes.only_field(parsed, node))
-        )
+        return is_record or "object" not in node.types or bool(data_shapes.only_field(parsed, node))
     if not isinstance(parsed, dict):
         return True
     if "object" in node.types and parsed.keys() <= node.properties.keys():
@@ -92,12 +90,12 @@ def _mentions_field(broken: Candidate, text: str, root: Node) -> bool:
     return not node.properties or (is_cut and not keys) or any(map(node.field_named, keys))
 
 
-def choose(found: list[Candidate], text: str, schema: Schema, max_depth: int) -> Choice:
+def choose(found: list[Candidate], text: str, schema: Schema, policy: Policy) -> Choice:
     """The one answer among the attempts. Examples and templates give way to a real one."""
     if len(found) == 1:
         (only,) = found
         _require_an_answer(only, text[max(0, only.start - _LEAD_IN_CHARS) : only.start])
-        return Choice(only, _fit(only, schema, max_depth))
+        return Choice(only, _fit(only, schema, policy))
     starts = [0, *(candidate.end for candidate in found)]
     lead_ins = [
         text[max(start, candidate.start - _LEAD_IN_CHARS) : candidate.start]
@@ -107,7 +105,7 @@ def choose(found: list[Candidate], text: str, schema: Schema, max_depth: int) ->
     pairs = [pair for pair in pairs if not _is_sketch(*pair)] or pairs
     for candidate, lead_in in pairs:
         _require_an_answer(candidate, lead_in)
-    choices = [Choice(c, _fit(c, schema, max_depth)) for c, _ in pairs]
+    choices = [Choice(c, _fit(c, schema, policy)) for c, _ in pairs]
     best = min(
         choices, key=lambda choice: sum(f.severity == "fatal" for f in choice.reading.findings)
     )
@@ -121,16 +119,14 @@ def choose(found: list[Candidate], text: str, schema: Schema, max_depth: int) ->
 def _require_an_answer(candidate: Candidate, lead_in: str) -> None:
     if candidate.error:
         raise candidate.error
-    if is_blank_form(candidate.parsed):
-        raise Omission(candidate.start)
     if lead_in and remarks.disowns(lead_in):
         message = "The model gave no answer, only an example of one."
         raise Unreadable("refusal", message, candidate.start - len(lead_in))
 
 
-def _fit(candidate: Candidate, schema: Schema, max_depth: int) -> Reading:
+def _fit(candidate: Candidate, schema: Schema, policy: Policy) -> Reading:
     try:
-        return fit(candidate.parsed, schema, max_depth)
+        return fit(candidate.parsed, schema, policy)
     except Unreadable as error:
         error.position = candidate.start
         raise
@@ -141,7 +137,7 @@ def _is_sketch(candidate: Candidate, lead_in: str) -> bool:
         return False
     if isinstance(candidate.error, Omission) or remarks.introduces_example(lead_in):
         return True
-    return is_template(candidate.parsed) or is_blank_form(candidate.parsed)
+    return is_template(candidate.parsed) or data_shapes.is_blank_form(candidate.parsed)
 
 
 def is_template(parsed: Any) -> bool:
@@ -150,14 +146,6 @@ def is_template(parsed: Any) -> bool:
         values = list(parsed.values() if isinstance(parsed, dict) else parsed)
         return wrappers.is_definition(parsed) or (bool(values) and all(map(is_template, values)))
     return isinstance(parsed, str) and (parsed in _STAND_INS or parsed[:1] + parsed[-1:] == "<>")
-
-
-def is_blank_form(parsed: Any) -> bool:
-    """Whether this is the sample that API tools print: "string" for text and 0 for numbers."""
-    if not isinstance(parsed, dict) or len(parsed) < 2 or "type" in parsed:
-        return False
-    values = parsed.values()
-    return "string" in values and all(value in ("string", 0, "0") for value in values)
 
 
 def _agrees(rival: Reading, best: Reading) -> bool:

@@ -12,6 +12,7 @@ from cove_core.schemas.node import squash
 from cove_core.schemas.paths import Path
 
 PLACEHOLDER_STARTS = ".…<{["
+ELLIPSES = ("...", "…")
 
 _CONTAINERS = frozenset(["object", "array"])
 _ITEM = re.compile(r"""\s*+(?:"([^"]*+)"|'([^']*+)'|((?:\([^()]*+\)|[^,])++))?\s*+(?:,|\Z)""")
@@ -30,7 +31,11 @@ def closest_option(value: dict[str, Any] | list[Any], node: Node) -> Node:
         return node
     if isinstance(value, dict):
         return max(options, key=lambda option: _likeness(value, option))
-    return max(options, key=lambda option: sum(is_item(item, option.items) for item in value))
+    return max(options, key=lambda option: _suited_items(value, option))
+
+
+def _suited_items(items: list[Any], node: Node) -> int:
+    return sum(is_item(item, node.child(index)) for index, item in enumerate(items))
 
 
 def _likeness(record: dict[str, Any], node: Node) -> tuple[int, ...]:
@@ -126,17 +131,23 @@ def split_items(value: Any, item: Node) -> list[Any]:
     return [piece for piece in items if piece]
 
 
-def is_placeholder(text: str, node: Node, path: Path) -> bool:
-    """Whether a text is "..." or a slot such as "<name>" that was never filled in."""
-    if len(text) > 44 or text[:1] not in PLACEHOLDER_STARTS or text in node.enum:
-        return False
-    if text in ("...", "…"):
-        return True
+def is_placeholder(text: str, path: Path) -> bool:
+    """Whether a field holds "..." or a slot such as "<name>" that was never filled in."""
+    if path and isinstance(path[-1], int):  # Among other items, "..." may be a token.
+        return isinstance(text, Bare) and text in ELLIPSES
     slot = _SLOT.fullmatch(text)
-    if not slot or not path or not isinstance(path[-1], str) or node.types & _CONTAINERS:
-        return False
+    if not slot or not path:
+        return text in ELLIPSES
     word = squash(slot[1])
-    return word == squash(path[-1]) or (text[0] == "<" and bool(_SLOT_WORDS.fullmatch(word)))
+    return word == squash(str(path[-1])) or (text[0] == "<" and bool(_SLOT_WORDS.fullmatch(word)))
+
+
+def is_blank_form(parsed: Any) -> bool:
+    """Whether this is the sample that API tools print: "string" for text and 0 for numbers."""
+    if not isinstance(parsed, dict) or "string" not in (values := parsed.values()):
+        return False
+    is_definition = len(parsed) < 2 or "type" in parsed
+    return not is_definition and all(value in ("string", 0, "0") for value in values)
 
 
 def same(a: Any, b: Any) -> bool:

@@ -1,15 +1,17 @@
 """Fit parsed data to its schema, by re-spelling alone, and validate it."""
 
 import math
-import re
 from typing import Any
 
 from jiter import LosslessFloat
 
-from cove_core.reading import data_shapes, scalars, wrappers
+from cove_core.policy import Policy
+from cove_core.reading import data_shapes, loose_strings, scalars, wrappers
+from cove_core.reading.as_written import fits_as_written
 from cove_core.reading.loose_json import parse_whole
 from cove_core.reading.parsed import (
     SNIPPET_CHARS,
+    SURROGATE,
     Bare,
     Numeral,
     Reading,
@@ -26,43 +28,52 @@ from cove_core.schemas.node import OWN_PARSER
 from cove_core.schemas.paths import Path, format_path
 
 _EXACT_DIGITS = 16  # A float holds any shorter number without loss.
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def fit(parsed: Any, schema: Schema, max_depth: int) -> Reading:
+def fit(parsed: Any, schema: Schema, policy: Policy) -> Reading:
     """A user's own validator gets the text as written first, since it may expect just that."""
-    fitter = _Fitter(schema, max_depth, trusts_parsers=True)
-    reading = fitter.run(parsed)
+    fitter = _Fitter(schema, policy, trusts_parsers=True)
+    data = fitter.fit(parsed, schema.root, ())
+    if (fitter.edits or fitter.faults) and fits_as_written(parsed, schema, policy.max_depth):
+        value, invalid = schema.validate(as_written := plain(parsed))
+        if not invalid:
+            return Reading(as_written, value, fitter.doubts)
+    reading = fitter.validated(data)
     if fitter.met_parser and reading.failed:
-        retry = _Fitter(schema, max_depth, trusts_parsers=False).run(parsed)
+        fitter = _Fitter(schema, policy, trusts_parsers=False)
+        retry = fitter.validated(fitter.fit(parsed, schema.root, ()))
         if not retry.failed:
             return retry
     return reading
 
 
 class _Fitter:
-    def __init__(self, schema: Schema, max_depth: int, *, trusts_parsers: bool) -> None:
-        self.schema, self.max_depth, self.trusts_parsers = schema, max_depth, trusts_parsers
+    def __init__(self, schema: Schema, policy: Policy, *, trusts_parsers: bool) -> None:
+        self.schema, self.policy, self.trusts_parsers = schema, policy, trusts_parsers
+        self.max_depth = policy.max_depth
         self.met_parser = False
         self.edits: list[Edit] = []
         self.faults: list[Finding] = []
-        self.warnings: list[Finding] = []
+        self.doubts: list[Finding] = []
+        """The findings that leave the value usable."""
 
-    def run(self, parsed: Any) -> Reading:
-        data = self._fit(parsed, self.schema.root, ())
+    def validated(self, data: Any) -> Reading:
+        if data_shapes.is_blank_form(data):
+            self._doubt((), "string", "is a placeholder, not an answer")
         value, invalid = self.schema.validate(data)
         if self.faults:
             # The reader's own finding names the cause better than the validator's would.
             value, invalid = None, violations.one_per_field(self.faults + invalid)
-        return Reading(data, value, invalid + self.warnings, self.edits)
+        return Reading(data, value, invalid + self.doubts, self.edits)
 
-    def _fit(self, value: Any, node: Node, path: Path) -> Any:
+    def fit(self, value: Any, node: Node, path: Path) -> Any:
         # Most values are fine as they are, so that case comes first and calls nothing.
         kind, as_is = type(value), node.takes_as_is
         if kind is str:
-            if str in as_is and value.isascii() and value[:1] not in data_shapes.PLACEHOLDER_STARTS:
+            is_tidy = value.isprintable() and value[:1] not in data_shapes.PLACEHOLDER_STARTS
+            if is_tidy and str in as_is:
                 return value
-        elif kind is LosslessFloat or kind is Numeral:
+        elif kind is LosslessFloat or (kind is Numeral and not value.remark):
             digits = value if kind is Numeral else bytes(value).decode()
             if len(digits) < _EXACT_DIGITS and digits.replace(".", "").isdigit():
                 number = float(digits) if "." in digits else int(digits)
@@ -85,7 +96,7 @@ class _Fitter:
     def _dict(self, record: dict[str, Any], node: Node, path: Path) -> Any:
         known = node.properties
         if "object" in node.types and record.keys() <= known.keys():
-            return {key: self._fit(item, known[key], (*path, key)) for key, item in record.items()}
+            return {key: self.fit(item, known[key], (*path, key)) for key, item in record.items()}
         if not node.types:
             return self._fields(record, node, path)
         if (found := data_shapes.unwrap(record, node, path, self.max_depth)) is not None:
@@ -101,17 +112,17 @@ class _Fitter:
         beside = {key: plain(value) for key, value in record.items() if key != keys[0][0]}
         self._edit("unwrapped", path, message, beside or None)
         values = Repeated(data_shapes.payload_at(record, key, self.max_depth) for key in keys)
-        return self._fit(values if len(values) > 1 else values[0], node, path)
+        return self.fit(values if len(values) > 1 else values[0], node, path)
 
     def _fields(self, record: dict[str, Any], node: Node, path: Path) -> dict[str, Any]:
         if node.properties:
             record = self._renamed(record, node, path)
         fitted = {}
         for key, value in record.items():
-            if key.isascii() or not _SURROGATE.search(key):
-                fitted[key] = self._fit(value, node.child(key), (*path, key))
+            if key.isascii() or not SURROGATE.search(key):
+                fitted[key] = self.fit(value, node.child(key), (*path, key))
             else:
-                self._fault("invalid_value", path, key, "is a key with half a Unicode character")
+                self._fault(path, key, "is a key with half a Unicode character")
         return fitted
 
     def _renamed(self, record: dict[str, Any], node: Node, path: Path) -> dict[str, Any]:
@@ -123,7 +134,7 @@ class _Fitter:
                 if self.schema.drops_unknown_keys and node.get("additionalProperties") is None:
                     message = "The schema has no such field, so the value leaves it out."
                     where = format_path((*path, key))
-                    self.warnings.append(Finding("extra_field", where, message, "warning"))
+                    self.doubts.append(Finding("extra_field", where, message, "warning"))
             elif name != key:
                 self._edit("key_respelled", (*path, name), "Matched a key to its field.", key, name)
             for each in value if isinstance(value, Repeated) else [value]:
@@ -131,32 +142,30 @@ class _Fitter:
         return renamed
 
     def _list(self, items: list[Any], node: Node, path: Path) -> Any:
-        if (not node.types or "array" in node.types) and not data_shapes.is_double_list(
-            items, node
-        ):
-            return [self._fit(item, node.child(i), (*path, i)) for i, item in enumerate(items)]
+        takes_list = not node.types or "array" in node.types
+        if takes_list and not data_shapes.is_double_list(items, node):
+            if items and items[last := len(items) - 1] in data_shapes.ELLIPSES:
+                self._placeholder(items[last], node.child(last), (*path, last))
+            return [self.fit(item, node.child(i), (*path, i)) for i, item in enumerate(items)]
         if not path and (name := data_shapes.only_field(items, node)):
             return self._named(name, items, node)
         if len(items) == 1:
             self._edit("unwrapped", path, "Took the only item of a list.")
-            return self._fit(items[0], node, path)
+            return self.fit(items[0], node, path)
         if items and all(data_shapes.is_item(item, node) for item in items) and node.properties:
             return self._repeated(items, node, path)
         return self._misfit(items, node, path)
 
     def _repeated(self, values: list[Any], node: Node, path: Path) -> Any:
         """Several values for one place are fine only if they all say the same."""
-        first = self._fit(values[0], node, path)
+        first = self.fit(values[0], node, path)
         for value in values[1:]:
-            other = _Fitter(self.schema, self.max_depth, trusts_parsers=False)._fit(
-                value, node, path
-            )
+            other = _Fitter(self.schema, self.policy, trusts_parsers=False).fit(value, node, path)
             if not data_shapes.same(first, other):
                 if not path:
                     raise Unreadable("ambiguous", "The reply gives several different answers.")
-                message = (
-                    f"Two values are given, {violations.show(first)} and {violations.show(other)}."
-                )
+                both = " and ".join(map(violations.show, (first, other)))
+                message = f"Two values are given, {both}."
                 self.faults.insert(0, violations.fault("ambiguous", path, message))
                 self.faults[0].snippet = str(plain(value))[:SNIPPET_CHARS]
                 return [first, other]
@@ -167,13 +176,15 @@ class _Fitter:
         if isinstance(value, LosslessFloat):
             value = Numeral(bytes(value).decode())
         elif isinstance(value, float) and not math.isfinite(value):
-            return self._fault("invalid_value", path, str(value), "is not a finite number")
+            return self._fault(path, str(value), "is not a finite number")
         if isinstance(value, str) and not isinstance(value, Numeral):
-            if not value.isascii() and _SURROGATE.search(value):
-                return self._fault("invalid_value", path, value, "has half a Unicode character")
-            if data_shapes.is_placeholder(value, node, path):
-                return self._fault("invalid_value", path, value, "is a placeholder, not an answer")
-        if type(value) is str and node.takes_any_text:
+            if not value.isascii() and SURROGATE.search(value):
+                return self._fault(path, value, "has half a Unicode character")
+            if data_shapes.is_placeholder(value, path):
+                self._placeholder(value, node, path)
+            elif loose_strings.lost_backslash(value):
+                self._doubt(path, value, "has a control character: write a backslash twice in JSON")
+        if type(value) is str and (node.takes_any_text or value in node.enum):
             return value
         if self.trusts_parsers and OWN_PARSER in node.keywords and not isinstance(value, Numeral):
             self.met_parser = True
@@ -181,7 +192,7 @@ class _Fitter:
         try:
             return self._respelled(value, node, path)
         except Misfit as misfit:
-            return self._fault(misfit.code, path, str(value), misfit.reason)
+            return self._fault(path, str(value), misfit.reason, misfit.code)
 
     def _respelled(self, value: Any, node: Node, path: Path) -> Any:
         if not node.types:
@@ -206,7 +217,7 @@ class _Fitter:
     def _decoded(self, text: str, node: Node, path: Path) -> Any:
         parsed = parse_whole(text.strip().strip("`"), self.max_depth - len(path))
         self._edit("decoded", path, "Read the JSON that was written inside a string.")
-        return self._fit(parsed, node, path)
+        return self.fit(parsed, node, path)
 
     def _reshaped(self, value: Any, node: Node, path: Path) -> Any:
         """A scalar stands where a list or an object is wanted."""
@@ -218,15 +229,15 @@ class _Fitter:
 
     def _listed(self, items: list[Any], node: Node, path: Path) -> Any:
         self._edit("listed", path, "Made a list of what was written without brackets.")
-        return self._fit(items, node, path)
+        return self.fit(items, node, path)
 
     def _named(self, name: str, value: Any, node: Node) -> Any:
         self._edit("named", (name,), "Put the value in the schema's only field.")
-        return self._fit({name: value}, node, ())
+        return self.fit({name: value}, node, ())
 
     def _misfit(self, value: Any, node: Node, path: Path) -> Any:
         """Said here, because Pydantic would read true as 1, and 2024 as a second in 1970."""
-        value = self._fit(value, _ANYTHING, path)
+        value = self.fit(value, _ANYTHING, path)
         if self.trusts_parsers and OWN_PARSER in node.keywords:
             return value
         if wrappers.is_definition(value):
@@ -236,12 +247,22 @@ class _Fitter:
             self.faults.append(violations.wrong_type(path, value, node))
         return value
 
-    def _fault(self, code: str, path: Path, text: str, reason: str) -> str:
+    def _fault(self, path: Path, text: str, reason: str, code: str = "invalid_value") -> str:
         text = text.encode(errors="backslashreplace").decode()
         finding = violations.fault(code, path, f"{violations.show(text)} {reason}.")
         finding.snippet = text[:SNIPPET_CHARS]
         self.faults.append(finding)
         return text
+
+    def _placeholder(self, text: str, node: Node, path: Path) -> None:
+        if text not in node.enum:
+            # In quotes it is valid JSON, which is flagged and not changed.
+            flag = self._doubt if type(text) is str and node.takes_any_text else self._fault
+            flag(path, text, "is a placeholder, not an answer")
+
+    def _doubt(self, path: Path, text: str, reason: str) -> None:
+        message = f"{violations.show(text)} {reason}."
+        self.doubts.append(Finding("invalid_value", format_path(path), message))
 
     def _edit(self, code: str, path: Path, why: str, before: Any = None, after: Any = None) -> None:
         self.edits.append(Edit(code, format_path(path), why, before, after))

@@ -1,4 +1,4 @@
-"""Read an answer that is written as `Key: value` lines, Markdown bullets or YAML."""
+"""Read an answer that is written as `Key: value` lines, Markdown bullets or loose YAML."""
 
 import re
 import textwrap
@@ -6,14 +6,13 @@ from typing import Any
 
 from cove_core.reading import remarks
 from cove_core.reading.line_groups import LABEL_NOTE, field_of, record_groups, sections
-from cove_core.reading.lines import BULLET_WIDTH, Line, refuse_aliases, scalar, split_line
-from cove_core.reading.loose_json import Omission
-from cove_core.reading.parsed import Bare, Unreadable, add_field, too_deep
+from cove_core.reading.lines import BULLET_WIDTH, Line, scalar, split_line
+from cove_core.reading.parsed import Bare, Omission, Unreadable, add_field, too_deep, with_remark
 from cove_core.reading.table_records import read_table
+from cove_core.reading.yaml_documents import yaml_scalar
 from cove_core.records import Edit
 from cove_core.schemas import Node
 
-_DECLARED_YAML = re.compile(r"(?:```|~~~) ?ya?ml|\A\s*+---\s", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:\A|\s)# (?!\d++\b(?! [a-z])).*")  # but not "Invoice # 12"
 _BLOCK_MARK = re.compile(r"[|>][+-]?")
 _GAP = re.compile(r"^[ \t(\[]*+(?:\.\.\.|…|etc\b|and so on|and \d+ more)", re.MULTILINE)
@@ -24,26 +23,22 @@ class LabelledLines:
 
     def __init__(self, text: str, max_depth: int) -> None:
         self._text, self._max_depth = text, max_depth
-        self._is_yaml = _DECLARED_YAML.search(text) is not None
         self.edits: list[Edit] = []
 
     def read(self, root: Node) -> Any:
         """The data, or None if no line names a field."""
-        refuse_aliases(self._text)
         text = self._text.strip(" \ufeff") if self._text[:2] != "  " else self._text
         lines = [split_line(raw.rstrip("\r")) for raw in text.split("\n")]
-        if self._is_yaml:
-            lines = [line for line in lines if not line.raw.startswith("#")]
         data: Any
         if "array" in root.types:
             data = self._list(lines, root, 0)
         else:
             data = self._table(lines, root) or self._record(lines, root, 0)
-        if data and not self._is_yaml and any(_GAP.search(edit.before) for edit in self.edits):
+        if data and any(_GAP.search(edit.before) for edit in self.edits):
             raise Omission(max(0, self._text.rfind("...")))
         # With no named fields to go by, "Note: nothing found" is a sentence.
         is_sentence = isinstance(data, dict) and len(data) == 1 and not root.properties
-        return None if is_sentence and not self._is_yaml else data or None
+        return None if is_sentence else data or None
 
     def _table(self, lines: list[Line], node: Node) -> Any:
         """A table of the node's own fields, unless labelled lines give them."""
@@ -72,7 +67,8 @@ class LabelledLines:
         return record
 
     def _value(self, inline: str, body: list[Line], node: Node, head: Line, depth: int) -> Any:
-        inline = self._without_comment(inline, head, node)
+        written, inline = inline, self._without_comment(inline, head, node)
+        remark = written[len(inline) :]
         has_body = any(line.text for line in body)
         if _BLOCK_MARK.fullmatch(inline) and has_body:
             return self._block(inline, body, head)
@@ -90,14 +86,15 @@ class LabelledLines:
                 return found
         if inline and not node.takes_any_text and "array" not in node.types:
             self._leave_out(body)
+            remark += body[0].text if body and not body[0].label else ""
             body = []
         if inline and node.properties:
             return self._record([split_line(inline)], node, depth) or Bare(inline)
-        return self._paragraphs(inline, self._own(inline, body))
+        return with_remark(self._paragraphs(inline, self._own(inline, body)), remark)
 
     def _without_comment(self, inline: str, head: Line, node: Node) -> str:
         """After a label such as "Address", a # is text. After `address` it may be YAML's."""
-        may_be_yaml = self._is_yaml or (head.label or "").islower() or not node.takes_any_text
+        may_be_yaml = (head.label or "").islower() or not node.takes_any_text
         comment = _COMMENT.search(inline) if may_be_yaml and "#" in inline else None
         if (
             not comment
@@ -174,11 +171,12 @@ class LabelledLines:
             (i for i, line in enumerate(body) if line.text and line.indent <= head.indent), None
         )
         self._leave_out(body[end:] if end else [])
-        text = textwrap.dedent("\n".join(line.raw for line in body[: end or None])).strip("\n")
-        if mark[0] == ">":
-            text = "\n".join(part.replace("\n", " ") for part in text.split("\n\n"))
+        own = textwrap.dedent("\n".join(line.raw for line in body[: end or None]))
         ends_reply = not end and body[-1].text and self._text.endswith(body[-1].raw)
-        return text if mark.endswith("-") or ends_reply else text + "\n"
+        block = textwrap.indent(own, " ") + ("" if ends_reply else "\n")
+        if (text := yaml_scalar(f"{mark}1\n{block}")) is None:
+            raise Unreadable("unreadable", f"The YAML block after {head.label} is broken.")
+        return text
 
     def _own(self, inline: str, body: list[Line]) -> list[Line]:
         """The lines that continue a value, without the remarks that follow it."""
@@ -196,8 +194,6 @@ class LabelledLines:
 
     def _paragraphs(self, inline: str, body: list[Line]) -> str:
         rest = textwrap.dedent("\n".join(line.raw for line in body)).rstrip() if body else ""
-        if self._is_yaml and rest:
-            return scalar(" ".join([inline, *rest.split("\n")]).strip())
         return scalar(f"{inline}\n{rest}".strip())
 
     def _leave_out(self, lines: list[Line]) -> None:

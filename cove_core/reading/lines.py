@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cove_core.reading.loose_strings import unescape
 from cove_core.reading.parsed import Bare, Unreadable
 from cove_core.reading.table_records import without_emphasis
+from cove_core.reading.yaml_documents import yaml_scalar
 
 BULLET_WIDTH = 2
 
@@ -19,8 +20,7 @@ _LABEL = re.compile(
 _DASHED_LABEL = re.compile(r"(\*\*|)(?P<label>\w[\w ]{0,40}?)\1 [-–—] (?P<value>.+)")
 _HEADING = re.compile(r"(?:#{1,6} \**|\*\*)(?P<label>[^*:]{1,60}+)\**(?P<value>)")
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|“[^“”]*+”),?""", re.DOTALL)
-_ALIAS = re.compile(r"(?:^|[:,\[-])[ \t]*+\*([\w-]++)(?![\w*])", re.MULTILINE)
-_ANCHOR = re.compile(r"[:-][ \t]++&([\w-]++)")
+_YAML_TAG = re.compile(r"!![a-z]++\s")
 
 
 @dataclass(slots=True)
@@ -60,17 +60,11 @@ def split_line(raw: str) -> Line:
 
 def scalar(text: str) -> str:
     """A value without its quotes or emphasis. It is `Bare` if it had no quotes."""
+    if _YAML_TAG.match(text) and (tagged := yaml_scalar(text)) is not None:
+        return tagged
     if quoted := _QUOTED.fullmatch(text):
         quote, body = text[0], quoted[1][1:-1]
         return unescape(body, quote)[0] if quote == '"' else body.replace("''", "'")
     if text.startswith('"') and text.count('"') == 1:
         raise Unreadable("truncated", "The reply is cut off inside a string.")
     return Bare(without_emphasis(text))
-
-
-def refuse_aliases(text: str) -> None:
-    if "&" in text and (anchors := set(_ANCHOR.findall(text))):
-        for alias in _ALIAS.finditer(text):
-            if alias[1] in anchors:
-                message = "YAML aliases are not expanded, since they can grow without limit."
-                raise Unreadable("limit_exceeded", message, alias.start(1) - 1)

@@ -5,16 +5,18 @@ from typing import Any
 
 import jiter
 
-from cove_core.reading import loose_strings
+from cove_core.reading import loose_strings, remarks
 from cove_core.reading.parsed import (
     JSON_NUMBER,
     SNIPPET_CHARS,
     Bare,
     Numeral,
+    Omission,
     Unreadable,
     add_field,
     cut_off,
     too_deep,
+    with_remark,
 )
 from cove_core.records import Edit
 
@@ -22,12 +24,6 @@ NOT_JSON: Any = object()
 
 _SPACE = re.compile(r"[\s\ufeff\u200b]*+")
 _COMMENT = re.compile(r"(?://|#(?![0-9a-fA-F]{3,8}\b|\d))[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_SAYS_OMITTED = re.compile(
-    r"^\W{0,4}\s?(?:\.\.\.|…)|\b(?:more|other|remaining|additional|rest of the) (?:\w+ )?"
-    r"(?:items|rows|entries|fields|records|results|here)\b|\b(?:omitted|truncated|and so on)\b"
-    r"|\b\d+ more\b|^\W+etc\b",
-    re.IGNORECASE,
-)
 _TIDY_PAIR = re.compile(  # a short cut for the fields that need no forgiving
     rf'"([^"\\\n]*+)": ?(?:"([^"\\\n\t]*+)"|({JSON_NUMBER.pattern}))(?=,\s*+"[\w ]++":|,?\s*+\}})'
 )
@@ -44,6 +40,11 @@ _BARE_FIELD = re.compile(rf"(?:{_WORDS % ''}|{_DIGIT_COMMA})++")
 _BARE_ARGUMENT = re.compile(rf"{_WORDS % ')'}++")
 _NOT_A_WORD = re.compile(r"\s[^\W\d]\w*+\s*+[:=]\s|\A[\w.]++\(|\A[:=]")
 _ELLIPSIS = re.compile(r"\.\.\.|…|etc\b")
+_NEXT_KEY = re.compile(
+    r"""(["'])([^"'\\\n]{1,200}+)\1\s*+:\s*+(?:["'\[{\d-]|true|false|null|[A-Z])"""
+)
+_MORE_BRACKETS = re.compile(r"\s*+(?:[\]}]|,\s*+[{\[])")
+_REMARK = re.compile(r"[ \t]*+,?[ \t]*+(?://|/\*|\#)([^\n*]{1,200}+)")
 _LITERALS = {"true": True, "false": False, "null": None}
 _FOREIGN_LITERALS = {"True": True, "False": False, "None": None, "undefined": None}
 _NOT_NUMBERS = ("nan", "inf", "infinity")
@@ -55,18 +56,11 @@ _REPAIRS = {
     "backslash": "Kept a backslash that was not meant as an escape.",
     "unquoted": "Read a key or a value that had no quotes.",
     "comma": "Allowed a missing or a spare comma.",
+    "open_list": "Closed a list that was left open before the next key.",
     "comment": "Left out a comment.",
     "doubled_braces": "Read doubled braces as single ones.",
     "literal": "Read a Python or JavaScript literal.",
 }
-
-
-class Omission(Unreadable):
-    """The data has a gap where the writer left something out."""
-
-    def __init__(self, position: int) -> None:
-        message = "The reply has a placeholder where data was left out."
-        super().__init__("unreadable", message, position)
 
 
 class Parser:
@@ -118,12 +112,23 @@ class Parser:
                 continue
             key = self._key()
             add_field(record, key, self.value(depth, closer, in_list=False))
+        if depth == 1 and "open_list" in self._noted and _MORE_BRACKETS.match(self.text, self.at):
+            raise Unreadable("unreadable", "The JSON's brackets do not pair up.", self.at)
         return record
 
     def _items(self, depth: int, closer: str) -> list[Any]:
         items: list[Any] = []
+        end_of_last = self.at
         while self._has_more(closer, is_first=not items):
+            if items and depth > 1 and (key := _NEXT_KEY.match(self.text, self.at)):
+                if isinstance(items[-1], dict) and key[2] in items[-1]:
+                    message = f"The key {key[2]!r} may follow the list, or start its next item."
+                    raise Unreadable("ambiguous", message, self.at)
+                self._note("open_list")
+                self.at = end_of_last
+                break
             items.append(self.value(depth, closer))
+            end_of_last = self.at
         return items
 
     def _has_more(self, closer: str, *, is_first: bool) -> bool:
@@ -221,15 +226,16 @@ class Parser:
             raise self._unexpected("a value")
         if word in _LITERALS:
             return _LITERALS[word]
+        remark = found[1] if (found := _REMARK.match(self.text, self.at)) else ""
         if JSON_NUMBER.fullmatch(word):
-            return Numeral(word)
+            return with_remark(Numeral(word), remark)
         if word in _FOREIGN_LITERALS:
             self._note("literal", start)
             return _FOREIGN_LITERALS[word]
         if word.lstrip("+-").lower() in _NOT_NUMBERS:
             return float(word)
         self._note("unquoted", start)
-        return Bare(word)
+        return with_remark(Bare(word), remark)
 
     def _next(self) -> str:
         """The next character that is not space or comment. The text must not end here."""
@@ -240,7 +246,7 @@ class Parser:
                 self.at = _SPACE.match(text, self.at).end()  # type: ignore[union-attr]
             elif char in "/#" and (comment := _COMMENT.match(text, self.at)):
                 self.at = comment.end()
-                if _SAYS_OMITTED.search(comment[0]):
+                if remarks.says_omitted(comment[0]):
                     raise Omission(comment.start())
                 self.edits.append(Edit("comment", "", _REPAIRS["comment"], comment[0]))
             else:
@@ -264,9 +270,7 @@ class Parser:
 
 
 def strict_json(text: str) -> Any:
-    """The value of a text that is exactly JSON and means what it says, or NOT_JSON."""
-    if "\\" in text and loose_strings.UNESCAPED_BACKSLASH.search(text):
-        return NOT_JSON
+    """The value of a text that is exactly JSON, or NOT_JSON."""
     try:
         return jiter.from_json(
             text.encode(),

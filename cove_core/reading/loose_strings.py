@@ -1,5 +1,6 @@
 """Where a carelessly quoted string ends, and what its backslashes mean."""
 
+import json
 import re
 
 from cove_core.reading.parsed import Unreadable, cut_off
@@ -29,7 +30,7 @@ _LATEX = (
 _LATEX_COMMAND = re.compile(rf"{_LATEX}|(?:neq|nabla|nu|rho|tau|tan|to|right)\b")
 _DRIVE_PATH = r"""(?<=["'][C-H]:\\)[bfnrt][\w-]{1,60}+(?:\\|\.\w|["'])"""
 _DRIVE = re.compile(r"[A-Za-z]:\\")
-UNESCAPED_BACKSLASH = re.compile(rf"""\\(?<!\\\\)(?:{_LATEX}|{_DRIVE_PATH})""")
+_UNESCAPED_BACKSLASH = re.compile(rf"""\\(?<!\\\\)(?:{_LATEX}|{_DRIVE_PATH})""")
 """Legal escapes that nobody means: the tab in "C:\\temp", the form feed in "\\frac"."""
 
 
@@ -75,7 +76,7 @@ def unescape(body: str, quote: str) -> tuple[str, bool]:
     """A string's text, and whether backslashes were kept because they were not escapes."""
     escape = _PYTHON_ESCAPE if quote == "'" else _ESCAPE
     has_stray = any(len(code) == 1 and code not in _ESCAPES for code in escape.findall(body))
-    if not has_stray and not UNESCAPED_BACKSLASH.search(quote + body):
+    if not has_stray and not _UNESCAPED_BACKSLASH.search(quote + body):
         return _join_surrogates(escape.sub(_decode, body)), False
 
     # A writer who left one backslash unescaped in a path or a pattern left them all so.
@@ -96,6 +97,11 @@ def unescape(body: str, quote: str) -> tuple[str, bool]:
         return _ESCAPES[code] if code in "ntr/" and not is_literal else match[0]
 
     return _join_surrogates(escape.sub(decode_if_meant, body)), True
+
+
+def lost_backslash(value: str) -> bool:
+    """Whether a decoded string has a control character where its writer meant a backslash."""
+    return not value.isprintable() and bool(_UNESCAPED_BACKSLASH.search(json.dumps(value)))
 
 
 def unescape_once(text: str) -> str:

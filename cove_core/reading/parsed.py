@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from jiter import LosslessFloat
 
@@ -11,9 +11,12 @@ from cove_core.records import Edit, Finding
 
 SNIPPET_CHARS = 60
 JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 _MAX_DIGITS = 4000  # Python itself refuses to convert much longer integers.
 _LITERALS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -46,6 +49,14 @@ class Unreadable(Exception):
         return Finding(self.code, "", self.message, "fatal", position, snippet)
 
 
+class Omission(Unreadable):
+    """The data has a gap where the writer left something out."""
+
+    def __init__(self, position: int) -> None:
+        message = "The reply has a placeholder where data was left out."
+        super().__init__("unreadable", message, position)
+
+
 def cut_off(text: str, where: str = "before the answer is complete") -> Unreadable:
     return Unreadable("truncated", f"The reply is cut off {where}.", len(text))
 
@@ -58,6 +69,9 @@ def too_deep(max_depth: int, position: int = 0) -> Unreadable:
 class Bare(str):
     """Text that stood without quotes, so the schema decides its type: 0071 may be a code."""
 
+    remark = ""
+    """The words beside it, such as a comment, which may give a number's scale."""
+
 
 class Numeral(Bare):
     """A JSON number, as it was written."""
@@ -65,6 +79,12 @@ class Numeral(Bare):
 
 class Repeated(list[Any]):
     """The values of a key that was given more than once."""
+
+
+def with_remark(value: T, remark: str) -> T:
+    if remark and isinstance(value, Bare):
+        value.remark = f"{value.remark} {remark}"
+    return value
 
 
 def add_field(record: dict[str, Any], key: str, value: Any) -> None:
@@ -83,6 +103,11 @@ def to_number(numeral: str) -> int | float | None:
     number = float(numeral)
     underflows = number == 0 and numeral.lower().partition("e")[0].strip("-0.")
     return None if underflows or math.isinf(number) else number
+
+
+def may_be_grouped(numeral: str) -> bool:
+    """In a count, 12.000 may be twelve thousand."""
+    return numeral.endswith(".000")
 
 
 def plain(value: Any) -> Any:

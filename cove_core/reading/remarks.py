@@ -58,11 +58,21 @@ _SECOND_THOUGHT = re.compile(
     r"|(?:sorry, )?I (?:made an? (?:mistake|error)|meant|misread))",
     re.IGNORECASE | re.MULTILINE,
 )
+_SAYS_OMITTED = re.compile(
+    r"^\W{0,4}\s?(?:\.\.\.|…)|\b(?:more|other|remaining|additional|rest of the) (?:\w+ )?"
+    r"(?:items|rows|entries|fields|records|results|here)\b|\b(?:omitted|truncated|and so on)\b"
+    r"|\b\d+ more\b|^\W+etc\b",
+    re.IGNORECASE,
+)
 _LONGEST_REFUSAL = 700
 
 
 def is_sign_off(line: str) -> bool:
     return _SIGN_OFF.match(line) is not None
+
+
+def says_omitted(comment: str) -> bool:
+    return _SAYS_OMITTED.search(comment) is not None
 
 
 def is_refusal(text: str) -> bool:

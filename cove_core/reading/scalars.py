@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from cove_core.reading.parsed import JSON_NUMBER, Bare, Numeral, plain, to_number
+from cove_core.reading.parsed import JSON_NUMBER, Bare, Numeral, may_be_grouped, plain, to_number
 from cove_core.reading.written_numbers import PAST_LIMITS, Misfit, read_number
 from cove_core.schemas import Node
 from cove_core.text.dates import find_dates, find_times
@@ -62,7 +62,7 @@ def _from_numeral(numeral: str, key: str, node: Node) -> Any:
             # A Decimal field also takes text, which keeps digits that a float would lose.
             return str(numeral) if "string" in types and Decimal(repr(number)) != exact else number
         if exact == exact.to_integral_value():
-            return _from_text(str(numeral), key, node) if _may_be_grouped(numeral) else int(exact)
+            return _from_text(str(numeral), key, node) if may_be_grouped(numeral) else int(exact)
     if "string" in types and node.get("format") != "duration":
         text = _from_text(str(numeral), key, node)
         is_unix_time = node.get("format") == "date-time" and len(numeral) >= 10
@@ -70,11 +70,6 @@ def _from_numeral(numeral: str, key: str, node: Node) -> Any:
     if "boolean" in types:
         return _BOOLEANS.get(numeral, NO_FIT)
     return number if node.get("format") == "duration" else NO_FIT
-
-
-def _may_be_grouped(numeral: str) -> bool:
-    """In a count, 12.000 may be twelve thousand."""
-    return numeral.endswith(".000")
 
 
 def _from_text(text: str, key: str, node: Node) -> Any:
@@ -87,6 +82,8 @@ def _from_text(text: str, key: str, node: Node) -> Any:
         if isinstance(text, Bare) and len(types) > 1 and _is_allowed(literal := plain(text), node):
             return literal
         return str(text)
+    if type(text) is str and {"string", "number"} <= types and JSON_NUMBER.fullmatch(text):
+        return text  # This is how JSON holds a Decimal.
     word = text.strip(_DECORATION)
     if types & {"number", "integer"} and (number := _number(word, key, node)) is not NO_FIT:
         return number

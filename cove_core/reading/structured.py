@@ -3,18 +3,24 @@
 import re
 from typing import Any
 
+from cove_core.policy import Policy
 from cove_core.reading import choosing, data_shapes, remarks, wrappers
+from cove_core.reading.as_written import fits_as_written
 from cove_core.reading.fitting import fit
 from cove_core.reading.json_candidates import Candidate, find_candidates
 from cove_core.reading.labelled_lines import LabelledLines
-from cove_core.reading.lines import refuse_aliases, scalar, split_line
-from cove_core.reading.loose_json import NOT_JSON, Omission, strict_json
+from cove_core.reading.lines import scalar, split_line
+from cove_core.reading.loose_json import NOT_JSON, strict_json
 from cove_core.reading.parsed import Reading, Unreadable, cut_off
-from cove_core.reading.xml_tags import read_tags
+from cove_core.reading.xml_records import read_tags
+from cove_core.reading.yaml_candidates import find_yaml
+from cove_core.reading.yaml_documents import refuse_aliases
 from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 
 _OPENING_FENCE = re.compile(r"(```+|~~~+)(?:[\w+-]*+[ \t\r]*+\n|json5?)?", re.IGNORECASE)
+_TAG = re.compile(r"<(/?)(\w++)(?:\s[^<>]*+)?(?<!/)>")
+_STARTS_CONTENT = re.compile(r"(?:>|```\w*+)\s*+\Z")
 _ONE_TAG = re.compile(r"<(\w++)>([^<>]*+)</\1>")
 _ANSWER_LEAD_IN = re.compile(
     r"\**(?:the |my )?(?:final )?(?:answer|result|output|value|label|class|category"
@@ -34,7 +40,7 @@ def unfenced(text: str) -> str:
     return text
 
 
-def read_structured(reply: str, schema: Schema, max_depth: int, *, may_be_cut: bool) -> Reading:
+def read_structured(reply: str, schema: Schema, policy: Policy, *, may_be_cut: bool) -> Reading:
     edits: list[Edit] = []
     body = unfenced(reply)
     parsed = strict_json(body)
@@ -45,7 +51,7 @@ def read_structured(reply: str, schema: Schema, max_depth: int, *, may_be_cut: b
     if not body:
         raise Unreadable("empty", "The reply is empty.")
     if parsed is NOT_JSON:
-        reading = _read_untidy(reply, schema, max_depth, may_be_cut)
+        reading = _read_untidy(reply, schema, policy, may_be_cut)
     else:
         if may_be_cut and body[-1].isdigit():
             raise cut_off(reply, "and its number may be incomplete")
@@ -53,7 +59,7 @@ def read_structured(reply: str, schema: Schema, max_depth: int, *, may_be_cut: b
             raise cut_off(reply, "and more items may have been meant")
         if len(body) < len(reply.strip()):
             edits.append(Edit("fence", "", "Took the JSON out of its code fence."))
-        reading = read_parsed(parsed, schema, max_depth)
+        reading = read_parsed(parsed, schema, policy)
     reading.edits[:0] = edits
     return reading
 
@@ -76,40 +82,42 @@ def _is_row(parsed: Any, root: Node) -> bool:
     return "array" in root.types and data_shapes.is_item(parsed, root.items)
 
 
-def read_parsed(parsed: Any, schema: Schema, max_depth: int) -> Reading:
-    if isinstance(parsed, str) and not schema.root.takes_any_text:
+def read_parsed(parsed: Any, schema: Schema, policy: Policy) -> Reading:
+    root, max_depth = schema.root, policy.max_depth
+    if isinstance(parsed, str) and not root.takes_any_text and parsed not in root.enum:
         inner = strict_json(unfenced(parsed))
         if isinstance(inner, dict | list) or (isinstance(inner, str) and inner != parsed):
-            reading = read_parsed(inner, schema, max_depth)
+            reading = read_parsed(inner, schema, policy)
             reading.edits.insert(0, Edit("decoded", "", "Read the JSON inside a string."))
             return reading
-    if not choosing.is_relevant(parsed, schema.root, max_depth):
-        raise _not_an_answer(parsed, schema.root, 0)
-    if choosing.is_blank_form(parsed):
-        raise Omission(0)
-    return fit(parsed, schema, max_depth)
+    is_relevant = choosing.is_relevant(parsed, root, max_depth)
+    if not is_relevant and not fits_as_written(parsed, schema, max_depth):
+        raise _not_an_answer(parsed, root, 0)
+    return fit(parsed, schema, policy)
 
 
-def _read_untidy(text: str, schema: Schema, max_depth: int, may_be_cut: bool) -> Reading:
-    refuse_aliases(text)
+def _read_untidy(text: str, schema: Schema, policy: Policy, may_be_cut: bool) -> Reading:
     root = schema.root
-    found = list(find_candidates(text, max_depth))
-    attempts = choosing.attempts(found, text, root, max_depth)
+    if documents := find_yaml(text, root, policy.max_depth, may_be_cut):
+        return _read_chosen(documents, text, schema, policy, may_be_cut)
+    refuse_aliases(text)
+    found = list(find_candidates(text, policy.max_depth))
+    attempts = choosing.attempts(found, text, root, policy.max_depth)
     if attempts and not _may_be_field_values(attempts, text, root):
-        return _read_json(attempts, text, schema, max_depth, may_be_cut)
-    reading = _read_written_out(_blank_objects(text, found, root), schema, max_depth, may_be_cut)
+        return _read_chosen(attempts, text, schema, policy, may_be_cut)
+    reading = _read_written_out(_blank_objects(text, found, root), schema, policy, may_be_cut)
     if attempts and (reading is None or reading.failed):
-        return _read_json(attempts, text, schema, max_depth, may_be_cut)
-    reading = reading or _read_lone_value(text, schema, max_depth, may_be_cut)
+        return _read_chosen(attempts, text, schema, policy, may_be_cut)
+    reading = reading or _read_lone_value(text, schema, policy, may_be_cut)
     if reading is None:
         raise _nothing_found(text, found, root, may_be_cut)
     return reading
 
 
-def _read_json(
-    attempts: list[Candidate], text: str, schema: Schema, max_depth: int, may_be_cut: bool
+def _read_chosen(
+    attempts: list[Candidate], text: str, schema: Schema, policy: Policy, may_be_cut: bool
 ) -> Reading:
-    choice = choosing.choose(attempts, text, schema, max_depth)
+    choice = choosing.choose(attempts, text, schema, policy)
     candidate, reading = choice.candidate, choice.reading
     before, after = text[: candidate.start].strip(), text[candidate.end :].strip()
     is_open_list = (
@@ -117,29 +125,31 @@ def _read_json(
     )
     if is_open_list and (after.startswith(",") or (may_be_cut and not after)):
         raise cut_off(text, "and more items may have been meant")
+    if may_be_cut and not after and any(edit.code == "open_list" for edit in candidate.edits):
+        raise cut_off(text, "inside a list")
     if after and remarks.takes_back(after):
         raise Unreadable("refusal", "The model gave no answer, only an example.", candidate.end)
     if remarks.corrects_itself(text[attempts[-1].end :]):
         raise Unreadable("ambiguous", "The reply corrects its own answer in words.", candidate.end)
     reading.edits[:0] = candidate.edits
     if around := f"{before}\n{after}".strip():
-        reading.edits.insert(0, Edit("left_out", "", "Left out the text round the JSON.", around))
+        reading.edits.insert(0, Edit("left_out", "", "Left out the text round the data.", around))
     return reading
 
 
 def _read_written_out(
-    text: str, schema: Schema, max_depth: int, may_be_cut: bool
+    text: str, schema: Schema, policy: Policy, may_be_cut: bool
 ) -> Reading | None:
     """Read tags, labelled lines or a table."""
     root = schema.root
     if not root.types & _CONTAINERS:
         return None
-    parsed = read_tags(text, root, max_depth) if "</" in text or "/>" in text else None
+    parsed = read_tags(text, root, policy.max_depth) if "</" in text or "/>" in text else None
     edits = [Edit("tags", "", "Read the fields from XML tags.")]
     last_tag = text.rpartition("</")[2].partition(">")[0]
     is_closed = "array" not in root.types and not root.field_named(last_tag)
     if parsed is None:
-        outline = LabelledLines(text, max_depth)
+        outline = LabelledLines(text, policy.max_depth)
         parsed = outline.read(root)
         edits = [Edit("lines", "", "Read the fields from labelled lines."), *outline.edits]
         is_closed = text.count("```") == 2
@@ -151,12 +161,12 @@ def _read_written_out(
     lead_in = edits[1].before if len(edits) > 1 else ""
     if lead_in and text.lstrip().startswith(lead_in) and remarks.disowns(lead_in):
         raise Unreadable("refusal", "The model gave no answer, only an example of one.")
-    reading = fit(parsed, schema, max_depth)
+    reading = fit(parsed, schema, policy)
     reading.edits[:0] = edits
     return reading
 
 
-def _read_lone_value(text: str, schema: Schema, max_depth: int, may_be_cut: bool) -> Reading | None:
+def _read_lone_value(text: str, schema: Schema, policy: Policy, may_be_cut: bool) -> Reading | None:
     """Read a reply that is one word, one number or one comma-separated list."""
     body = unfenced(text)
     if tag := _ONE_TAG.fullmatch(body):
@@ -173,7 +183,7 @@ def _read_lone_value(text: str, schema: Schema, max_depth: int, may_be_cut: bool
     root = schema.root
     if "array" in root.types and root.items.takes_any_text and ("," not in body or ":" in body):
         return None
-    reading = fit(scalar(body), schema, max_depth)
+    reading = fit(scalar(body), schema, policy)
     if reading.failed and root.types & _CONTAINERS:
         return None
     reading.edits.insert(0, Edit("lone_value", "", "Read the reply as one value.", text.strip()))
@@ -202,9 +212,19 @@ def _follows_label(candidate: Candidate, text: str, root: Node) -> bool:
 
 def _may_be_field_values(attempts: list[Candidate], text: str, root: Node) -> bool:
     """Whether the JSON may be only a part of an answer in lines: `Pet: {"name": "Rex"}`."""
-    if not _follows_label(attempts[0], text, root) or _is_whole_answer(attempts, text, root):
+    first, last = attempts[0], attempts[-1]
+    in_tags = _is_in_field_tag(text, first.start, root) and _is_in_field_tag(text, last.start, root)
+    if in_tags and not _STARTS_CONTENT.search(text, max(first.start - 40, 0), first.start):
+        return True
+    if _is_whole_answer(attempts, text, root):
         return False
-    return all(_follows_label(candidate, text, root) for candidate in attempts)
+    return in_tags or all(_follows_label(candidate, text, root) for candidate in attempts)
+
+
+def _is_in_field_tag(text: str, position: int, root: Node) -> bool:
+    node = root.items if "array" in root.types else root
+    tags = _TAG.findall(text, 0, position)
+    return sum(-1 if closes else 1 for closes, name in tags if node.field_named(name)) > 0
 
 
 def _is_whole_answer(attempts: list[Candidate], text: str, root: Node) -> bool:

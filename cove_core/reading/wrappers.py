@@ -34,7 +34,7 @@ def is_definition(value: Any) -> bool:
 def echoes_schema(value: Any, node: Node) -> bool:
     if not isinstance(value, dict) or not node.types or "properties" in node.properties:
         return False
-    if "array" in node.types:
+    if "array" in node.types and "object" not in node.types:
         return is_definition(value) and is_definition(value.get("items"))
     fields = value.get("properties")
     if not (node.properties and isinstance(fields, dict) and fields):

@@ -1,125 +1,122 @@
-"""Read an answer that is written as XML tags."""
+"""Parse the XML tags in a reply. What is no well-formed markup is escaped first, and stays text."""
 
 import html
 import re
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from cove_core.reading.parsed import Bare, Unreadable, add_field, cut_off, too_deep
-from cove_core.schemas import Node
+from cove_core.reading.parsed import Unreadable, cut_off, too_deep
 
-_TAG = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
-    r"|<(?P<closes>/?)(?P<name>[^\W\d][\w.:-]*+)(?P<attributes>(?:\s[^<>]*+)?/?)>",
-    re.DOTALL,
+_LINE_BREAK = "br"
+_MARKUP = re.compile(
+    r"""<!\[CDATA\[.*?(?:\]\]>|\Z) | (?P<ignored><!--.*?(?:-->|\Z)|<\?xml\s[^<>]*+>)
+      | (?P<entity><!ENTITY\s)
+      | <(?P<closes>/?)(?P<name>[^\W\d][\w.:-]*+)
+        (?:\s++[\w.:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+\s*+(?P<empty>/?)>""",
+    re.DOTALL | re.VERBOSE,
 )
+_FOREIGN_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d++|#x[\da-fA-F]++);)(?:\w++;)?")
+_LONE_TAG = re.compile(r"""</?([^\W\d][\w.-]*+)(?:\s++name="([^"<]*+)")?""")
 _GENERIC_TAGS = ("parameter", "param", "field", "property", "invoke")
-_ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
-_ESCAPED = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&#?\w{1,10};", re.DOTALL)
 
 
 @dataclass(slots=True)
-class _Element:
-    tag: str
+class Element:
     name: str
     attributes: dict[str, str]
-    start: int
-    end: int | None = None
-    """Where its content ends. None if it was never closed."""
-    children: list["_Element"] = field(default_factory=list)
+    parts: list["str | Element"]
+    opening: str = ""
+    closing: str = ""
+
+    @property
+    def children(self) -> list["Element"]:
+        return [part for part in self.parts if isinstance(part, Element)]
+
+    @property
+    def lone_tags(self) -> list[str]:
+        """The names of the tags directly inside it that are broken or have no partner."""
+        texts = (part for part in self.parts if isinstance(part, str))
+        found = (given or tag for text in texts for tag, given in _LONE_TAG.findall(text))
+        return [name for name in found if name != _LINE_BREAK]
+
+    @property
+    def content(self) -> str:
+        """Its text, with any tags in it as they were written."""
+        return "".join(
+            part if isinstance(part, str) else part.opening + part.content + part.closing
+            for part in self.parts
+        )
 
 
-def read_tags(text: str, root: Node, max_depth: int) -> Any:
-    """The data in the tags that are named after the schema's fields, or None if none is."""
-    document = _parse(text, max_depth)
-    target = root.items if "array" in root.types else root
-    if not target.properties:
-        lists = [element for element in document.children if element.children]
-        return _data(lists[0], root, text) if len(lists) == 1 and target is not root else None
-    records = [_record(element, target, text) for element in _holders(document, target, text)]
-    return records if len(records) > 1 else next(iter(records), None)
+def parse_tags(text: str, max_depth: int) -> tuple[Element, str | None]:
+    """One element round all of a text, and the name of the outermost tag that is left open."""
+    from xml.parsers.expat import ExpatError
+
+    from defusedxml.expatbuilder import parseString
+
+    markup, left_open = _paired(text, max_depth)
+    pieces, at = ["<reply>"], 0
+    for mark in markup:
+        kept = _mend_ampersands(mark[0]) if mark["name"] else "" if mark["ignored"] else mark[0]
+        pieces += [_as_text(text[at : mark.start()]), kept]
+        at = mark.end()
+    try:
+        document = parseString("".join([*pieces, _as_text(text[at:]), "</reply>"]), False)
+    except (ExpatError, UnicodeError) as error:
+        if "<![CDATA[" in text.rpartition("]]>")[2]:
+            raise cut_off(text) from error
+        cause = str(error).partition(":")[0]
+        raise Unreadable("unreadable", f"The XML is broken: {cause}.") from error
+    openings = (mark for mark in markup if mark["name"] and not mark["closes"])
+    return Element("", {}, _parts(document.documentElement, openings)), left_open
 
 
-def _parse(text: str, max_depth: int) -> _Element:
-    stack = [_Element("", "", {}, 0, len(text))]
-    for tag in _TAG.finditer(text):
-        name = tag["name"]
-        if name and tag["closes"]:
-            if any(element.tag == name for element in stack):
-                while (element := stack.pop()).tag != name:
-                    stack[-1].children += element.children  # It was a lone tag, such as <br>.
-                    element.children = []
-                element.end = tag.start()
-        elif name:
-            found = _ATTRIBUTE.findall(tag["attributes"])
-            element = _Element(name, name, {key: a or b for key, a, b in found}, tag.end())
-            if name in _GENERIC_TAGS:
-                element.name = element.attributes.pop("name", name)
-            stack[-1].children.append(element)
-            if tag["attributes"].endswith("/"):
-                element.end = tag.end()
-            elif len(stack) > max_depth:
-                raise too_deep(max_depth, tag.start())
-            else:
-                stack.append(element)
-    return stack[0]
+def _paired(text: str, max_depth: int) -> tuple[list[re.Match[str]], str | None]:
+    """The markup, without the tags that have no partner."""
+    kept: list[re.Match[str]] = []
+    opened: list[re.Match[str]] = []
+    counts: Counter[str] = Counter()
+    for mark in _MARKUP.finditer(text):
+        name = mark["name"]
+        if mark["entity"]:
+            message = "XML entities are not expanded, since they can grow without limit."
+            raise Unreadable("limit_exceeded", message, mark.start())
+        if not name or mark["empty"]:
+            kept.append(mark)
+        elif mark["closes"] and counts[name]:
+            while (opening := opened.pop())["name"] != name:
+                counts[opening["name"]] -= 1
+            counts[name] -= 1
+            kept += [opening, mark]
+        elif not mark["closes"] and name != _LINE_BREAK:
+            opened.append(mark)
+            counts[name] += 1
+            if len(opened) > max_depth:
+                raise too_deep(max_depth, mark.start())
+    return sorted(kept, key=re.Match.start), opened[0]["name"] if opened else None
 
 
-def _holders(element: _Element, node: Node, text: str) -> list[_Element]:
-    """The outermost elements that hold fields."""
-    fields = [child for child in element.children if node.field_named(child.name)]
-    # In <answer><answer>4</answer></answer> and <task><task>…, the outer tag is a wrapper.
-    is_holder = any(
-        node.child(node.field_named(child.name) or "").types & {"object", "array"}
-        or not any(node.field_named(inner.name) for inner in child.children)
-        for child in fields
-    )
-    if is_holder or any(map(node.field_named, element.attributes)):
-        found = [element]
-    else:
-        found = [holder for child in element.children for holder in _holders(child, node, text)]
-    if found and element.end is None:
-        raise cut_off(text, f"before </{element.name}>")
-    return found
+def _as_text(text: str) -> str:
+    return _mend_ampersands(text).replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _record(element: _Element, node: Node, text: str) -> dict[str, Any]:
-    record: dict[str, Any] = {}
-    for key, value in element.attributes.items():
-        if not key.startswith("xmlns"):
-            add_field(record, key, Bare(html.unescape(value)))
-    groups: dict[str, list[_Element]] = {}
-    for child in element.children:
-        # <tag>a</tag><tag>b</tag> are the items of `tags`.
-        plural = node.field_named(child.name + "s")
-        is_item = not node.field_named(child.name) and "array" in node.child(plural or "").types
-        groups.setdefault(plural if plural and is_item else child.name, []).append(child)
-    for key, group in groups.items():
-        child_node = node.child(node.field_named(key) or key)
-        if "array" in child_node.types and (len(group) > 1 or key != group[0].name):
-            add_field(record, key, [_data(child, child_node.items, text) for child in group])
-        else:
-            for child in group:
-                add_field(record, key, _data(child, child_node, text))
-    return record
+def _mend_ampersands(text: str) -> str:
+    """XML allows neither a bare & nor HTML's names, such as &nbsp;."""
+    return _FOREIGN_AMPERSAND.sub(lambda found: html.escape(html.unescape(found[0])), text)
 
 
-def _data(element: _Element, node: Node, text: str) -> Any:
-    if element.end is None:
-        if _TAG.search(text, element.start):
-            raise Unreadable("unreadable", f"<{element.name}> is never closed.", element.start)
-        raise cut_off(text, f"before </{element.name}>")
-    has_members = element.children or element.attributes
-    if "array" in node.types and not any(node.items.field_named(c.name) and not c.children
-                                         for c in element.children):  # fmt: skip
-        if element.children or not text[element.start : element.end].strip():
-            return [_data(child, node.items, text) for child in element.children]
-    elif has_members and ("array" in node.types or "object" in node.types):
-        return _record(element, node.items if "array" in node.types else node, text)
-    elif element.children and not node.types:
-        return _record(element, node, text)
-    content = text[element.start : element.end].strip()
-    content = _ESCAPED.sub(lambda m: html.unescape(m[0]) if m[1] is None else m[1], content)
-    # The unit joins the number, so that it is checked against the field's.
-    unit = element.attributes.get("unit") or element.attributes.get("currency")
-    return Bare(f"{content} {unit}" if unit else content)
+def _parts(node: Any, openings: Iterator[re.Match[str]]) -> list[str | Element]:
+    parts: list[str | Element] = []
+    for child in node.childNodes:
+        if child.nodeType != child.ELEMENT_NODE:
+            parts.append(child.data)
+            continue
+        opening, attributes = next(openings), dict(child.attributes.items())
+        name = child.tagName.rpartition(":")[2]
+        if name in _GENERIC_TAGS:
+            name = attributes.pop("name", name)
+        closing = "" if opening["empty"] else f"</{child.tagName}>"
+        parts.append(Element(name, attributes, _parts(child, openings), opening[0], closing))
+    return parts

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import re
 from functools import lru_cache
 from typing import Any
 
 from cove_core.errors import UsageError
 from cove_core.records import Finding
 from cove_core.schemas import violations
-from cove_core.schemas.json_schema import JsonSchemaValidator
+from cove_core.schemas.json_schema import Formats, JsonSchemaValidator
 from cove_core.schemas.marker_keywords import require_known_markers
 from cove_core.schemas.node import Node
 from cove_core.schemas.pydantic_type import PydanticValidator
@@ -17,6 +18,12 @@ from cove_core.text.lazy import lazy
 __all__ = ["Node", "Schema", "compile_schema"]
 
 _CACHED_SCHEMAS = 256
+# Pydantic takes times with no zone, and durations with fractions of a second.
+_PYDANTIC_FORMATS: Formats = {
+    "date-time": lambda text: bool(re.match(r"\d{4}-\d\d-\d\dT", text)),
+    "time": lambda text: bool(re.match(r"\d\d:\d\d", text)),
+    "duration": lambda text: text.startswith(("P", "-P")),
+}
 _STRICT_JSON = json.JSONEncoder(allow_nan=False)
 
 
@@ -36,6 +43,22 @@ class Schema:
     @lazy
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.json, sort_keys=True).encode()).hexdigest()[:16]
+
+    def describes(self, data: Any) -> bool:
+        """Whether data has the schema's form as it stands. This runs none of the user's code."""
+        try:
+            return self._form is not None and self._form.is_valid(data)
+        except ValueError:
+            return False
+
+    @lazy
+    def _form(self) -> JsonSchemaValidator | None:
+        if isinstance(self._validator, JsonSchemaValidator):
+            return self._validator
+        try:
+            return JsonSchemaValidator(self.json, _PYDANTIC_FORMATS)
+        except UsageError:  # Python's patterns, for one, can say more than JSON Schema's.
+            return None
 
     def validate(self, data: Any) -> tuple[Any, list[Finding]]:
         """The typed value, or None and a fatal finding for each field that is at fault."""

@@ -1,6 +1,6 @@
 """Validation against a JSON Schema dict."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import jsonschema_rs
@@ -10,6 +10,8 @@ from cove_core.records import Finding
 from cove_core.schemas import violations
 from cove_core.schemas.node import Node, follow
 from cove_core.schemas.paths import Path, format_path, value_at
+
+Formats = dict[str, Callable[[str], bool]]
 
 _KEYWORDS_OF_SHAPE = {"type", "properties", "items", "enum", "const", "required", "prefixItems"}
 _KEYWORDS_OF_LOGIC = {"$ref", "anyOf", "oneOf", "allOf", "not", "if", "$schema"}
@@ -21,12 +23,16 @@ _FORMATS = {"date": "YYYY-MM-DD", "date-time": "YYYY-MM-DDThh:mm:ssZ", "time": "
 class JsonSchemaValidator:
     drops_unknown_keys = False
 
-    def __init__(self, schema: dict[str, Any]) -> None:
+    def __init__(self, schema: dict[str, Any], formats: Formats | None = None) -> None:
         _require_a_keyword(schema)
         _require_references_to_end(schema)
         try:
             self._validator = jsonschema_rs.validator_for(
-                schema, validate_formats=True, retriever=_refuse_to_fetch, mask="it"
+                schema,
+                formats=formats,
+                validate_formats=True,
+                retriever=_refuse_to_fetch,
+                mask="it",
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             where = format_path(tuple(getattr(error, "instance_path", ())))
@@ -36,6 +42,9 @@ class JsonSchemaValidator:
             ) from error
         self.json = schema
         self.root = Node(schema, schema)
+
+    def is_valid(self, data: Any) -> bool:
+        return self._validator.is_valid(data)
 
     def validate(self, data: Any) -> tuple[Any, list[Finding]]:
         if self._validator.is_valid(data):
