@@ -105,6 +105,9 @@ class View:
 
     def _evidence(self, evidence: Evidence, row: Row) -> Html:
         parts: list[Content] = [tag("span", f"badge {evidence.status}", evidence.status), " "]
+        if evidence.confidence is not None:
+            figure = f"{evidence.confidence:.2f}"
+            parts += [tag("b", "confidence", figure, title="The chance that this is right"), " "]
         if len(row.evidence) > 1:
             parts += [shortened(as_text(evidence.value), _QUOTE_CHARS), " "]
         if span := evidence.span or evidence.nearest:
