@@ -9,8 +9,9 @@ from typing import Any
 from cove_core.reading.parsed import JSON_NUMBER, Bare, Numeral, may_be_grouped, plain, to_number
 from cove_core.reading.written_numbers import PAST_LIMITS, Misfit, read_number
 from cove_core.schemas import Node
-from cove_core.text.dates import find_dates, find_times
+from cove_core.text.dates import find_dates
 from cove_core.text.folding import composed
+from cove_core.text.times import find_times
 
 NO_FIT: Any = object()
 

@@ -6,8 +6,9 @@ from decimal import Decimal
 from cove_core.reading import units
 from cove_core.reading.parsed import JSON_NUMBER, to_number
 from cove_core.schemas import Node
-from cove_core.text.number_words import SCALES, find_number_words
+from cove_core.text.number_words import find_number_words
 from cove_core.text.numbers import readings
+from cove_core.text.scales import scale_named
 
 PAST_LIMITS = "is past the limits of a number"
 
@@ -104,8 +105,8 @@ class _Field:
         return frozenset() if is_doubtful and not named & asked else named
 
     def _scale(self, word: str, is_money: bool, asked: frozenset[str]) -> int:
-        if word.lower() in SCALES:
-            return SCALES[word.lower()]
+        if power := scale_named(word):
+            return power
         if word.lower() not in _SHORT_SCALES or units.unit_named(word) & asked:
             return 0
         is_money = is_money or bool(asked & units.CURRENCIES.keys())
@@ -115,7 +116,7 @@ class _Field:
 
     def _own_scale(self, words: list[str], written: int) -> int:
         """The power of ten in a field such as `revenue_millions`."""
-        named = {SCALES.get(word.removesuffix("s")) for word in words} - {None}
+        named = {scale_named(word) for word in words} - {0}
         if words[-1:] and words[-1] in _SHORT_SCALES:
             named.add(_SHORT_SCALES[words[-1]])
         if named - {written}:
@@ -133,7 +134,7 @@ class _Field:
 
 def _is_counted_thing(word: str, field_words: list[str], *, any_plural: bool) -> bool:
     """Whether a word only says what is counted, as in "48,210 residents"."""
-    if word in _NOT_COUNTED or word.removesuffix("s") in SCALES or not word.isalpha():
+    if word in _NOT_COUNTED or scale_named(word) or not word.isalpha():
         return False
     is_plural = word.endswith("s") and len(word) > 2
     return word in _COUNTED or (is_plural and (any_plural or word[:-1] in field_words))

@@ -1,41 +1,26 @@
-"""Dates and times of day as people write them."""
+"""Dates as people write them, in any language that babel knows."""
 
 import re
 from calendar import isleap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from heapq import merge
 from typing import NamedTuple
 
-# English, German, French, Spanish, Portuguese, Italian, Dutch, Malay, Polish and Russian.
-_MONTH_NAMES = (
-    "january jan januar jänner janvier janv enero ene janeiro gennaio januari stycznia января",
-    "february feb februar février fevrier févr febrero fevereiro fev febbraio februari lutego "
-    "февраля",
-    "march mar märz maerz mrz mars marzo março maart mac maret marca марта",
-    "april apr avril avr abril abr aprile kwietnia апреля",
-    "may mai mayo maio maggio mei maja мая",
-    "june jun juni juin junio junho giugno czerwca июня",
-    "july jul juli juillet juil julio julho luglio julai lipca июля",
-    "august aug août aout agosto augustus ogos agustus sierpnia августа",
-    "september sep sept septembre septiembre setembro settembre września сентября",
-    "october oct oktober okt octobre octubre outubro ottobre października октября",
-    "november nov novembre noviembre novembro listopada ноября",
-    "december dec dezember dez décembre decembre déc diciembre dic dezembro dicembre disember "
-    "desember grudnia декабря",
-)
-MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+from cove_core import locales
+from cove_core.locales import ANY, Locale
+from cove_core.text.folding import Place, find_words, fold, words
+from cove_core.text.scanning import scan
+from cove_core.text.vocabulary import COMMON, OWN, Entry, Term, Vocabulary, vocabulary
 
 _MONTH_LENGTHS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_BUDDHIST_YEARS, _BUDDHIST_LEAD = range(2480, 2700), 543
+_REACH = 32  # from a month's name to the far end of its date
 
-_TIME = re.compile(
-    r"""(?<![\d:.])(?P<hour>\d\d?)
-        (?: [:h](?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)
-          | (?:\.(?P<dotted>[0-5]\d))?(?=[ ]?(?:[ap]\.?m|uhr|o'clock)\b)
-        )
-        (?:[ ]?(?P<half>[ap])(?:m\b|\.m\b\.?))?
-      | \b(?P<word>noon|midday|midnight)\b""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_DIGIT = re.compile(r"\d")
+_GAP = re.compile(r"[-/.,،'’()\s\u200e\u200f་׳॰]{0,3}")
+_JOINED_BEFORE = re.compile(r"(?<=\d[:.,])|(?<=[$€£#])")
+_JOINED_AFTER = re.compile(r"[:.,]\d{1,3}(?!\d)|%|[ ]?[ap]\.?m\b", re.I)
 
 
 class Day(NamedTuple):
@@ -55,98 +40,222 @@ class Date(NamedTuple):
     end: int
     values: tuple[Day, ...]
     """Each possible reading: "03/04/2024" is 3 April or 4 March."""
+    is_weak: bool = False
+    """A bare "03/04" may as well be a fraction or a score."""
 
 
-class Time(NamedTuple):
+class _Digits(NamedTuple):
+    """A number beside a month's name."""
+
     start: int
     end: int
-    values: tuple[tuple[int, int], ...]
-    """Each possible hour (0 to 23) and minute: "7:30" is also 19:30."""
+    text: str
+    gap: str
+    """What parts it from its neighbour on the side of the month."""
 
 
-def find_dates(text: str, start: int = 0, end: int | None = None) -> Iterator[Date]:
+def find_dates(
+    text: str, start: int = 0, end: int | None = None, *, locale: Locale = ANY, weak: bool = False
+) -> Iterator[Date]:
     """The dates in `text[start:end]`, in order. A year alone is a number, not a date."""
-    end = len(text) if end is None else end
-    while match := _date_pattern().search(text, start, end):
-        if values := _days(match):
-            yield Date(match.start(), match.end(), values)
-        start = match.end() if values else match.start() + 1
+    end = len(text) if end is None else min(end, len(text))
+    taken = start
+    for date in merge(_with_names(text, start, end, locale), _in_digits(text, start, end, locale)):
+        if date.start >= taken and (weak or not date.is_weak):
+            taken = date.end
+            yield date
 
 
-def find_times(text: str, start: int = 0, end: int | None = None) -> Iterator[Time]:
-    for match in _TIME.finditer(text, start, len(text) if end is None else end):
-        minute = int(match["minute"] or match["dotted"] or 0)
-        if hours := _hours(match):
-            yield Time(match.start(), match.end(), tuple((hour, minute) for hour in hours))
+def months_named(word: str, locale: Locale = ANY) -> tuple[int, ...]:
+    """The months that a word means by itself. Other languages' abbreviations need a date."""
+    entry = _months(locale.language).get(word)
+    return tuple(map(int, entry.meanings)) if entry and entry.is_telling else ()
 
 
 @cache
-def _date_pattern() -> re.Pattern[str]:
-    initials = "".join(sorted({name[0] for name in MONTHS}))
-    month = rf"(?=[{initials}])(?:{'|'.join(MONTHS)})(?![^\W\d_])"
-    ordinal = r"(?:st|nd|rd|th|er|º|°)?"
-    gap = r"(?:[ ]?[-/.,][ ]?|\s{1,2}(?:of[ ]|del?[ ]|day[ ]of[ ])?)?"
-    year = r"[12]\d{3}(?!\d)"
-    short_year = r"['’]?\d\d(?![\d:]|[.,]\d|[ ]?[ap]\.?m\b|[^\W\d_])"
+def _months(language: str) -> Vocabulary:
+    short, full = vocabulary("short_months", language), vocabulary("months", language)
+    entries = {
+        key: Entry(entry.meanings, entry.rank, entry.rank == OWN)
+        for key, entry in short.entries.items()
+    }
+    for key, entry in full.entries.items():
+        other = entries.get(key)
+        if not other or entry.rank <= other.rank:
+            entries[key] = entry
+        elif other.rank != OWN:
+            meanings = tuple(dict.fromkeys(other.meanings + entry.meanings))
+            entries[key] = Entry(meanings, other.rank, entry.is_telling)
+    return Vocabulary(entries, short.beginnings | full.beginnings)
+
+
+def _with_names(text: str, start: int, end: int, locale: Locale) -> Iterator[Date]:
+    taken = start
+    for month in _months(locale.language).find(text, start, end):
+        left, right = max(month.start - _REACH, taken), min(month.end + _REACH, end)
+        if month.start < taken or not _DIGIT.search(text, left, right):
+            continue
+        earlier = reversed(list(find_words(text, left, month.start)))
+        before = _numbers_beside(month, earlier)
+        after = _numbers_beside(month, find_words(text, month.end, right))
+        for year, day in _arrangements(before, after):
+            if date := _named_date(text, month, year, day):
+                taken = date.end
+                yield date
+                break
+
+
+def _numbers_beside(month: Term, outwards: Iterable[re.Match[str]]) -> list[_Digits]:
+    """The two nearest numbers on one side, across marks and such words as "of" and "th"."""
+    found: list[_Digits] = []
+    last = anchor = (month.start, month.end)
+    for word in outwards:
+        text = word.string
+        if not _GAP.fullmatch(_between(text, last, word.span())):
+            break
+        last = word.span()
+        if word[0].isdecimal():
+            is_part = len(word[0]) < 4 and _JOINED_BEFORE.match(text, word.start())
+            if is_part or _JOINED_AFTER.match(text, word.end()) or len(found) == 2:
+                break
+            found.append(_Digits(*last, word[0], _between(text, anchor, last)))
+            anchor = last
+        elif fold(word[0]) not in _fillers():
+            break
+    return found
+
+
+def _between(text: str, one: Place, other: Place) -> str:
+    return text[min(one[1], other[1]) : max(one[0], other[0])]
+
+
+def _arrangements(
+    before: list[_Digits], after: list[_Digits]
+) -> Iterator[tuple[_Digits | None, _Digits | None]]:
+    """Which neighbours may be the year and the day, the likeliest first."""
+    left, far_left = (*before, None, None)[:2]
+    right, far_right = (*after, None, None)[:2]
+    day_left = left if left and len(left.text) <= 2 else None
+    day_right = right if right and len(right.text) <= 2 else None
+    if day_right and _is_year(far_right) and not (day_left and day_right.gap in "-/"):
+        yield far_right, day_right
+    if day_left and _is_year(right):
+        yield right, day_left
+    if day_right and _is_year(left):
+        yield left, day_right
+    if day_left and far_left and _is_year(far_left) and any(map(str.isalpha, far_left.gap)):
+        yield far_left, day_left
+    if day_left and right and len(right.text) == 2 and len(right.gap.lstrip(".")) <= 2:
+        yield right, day_left
+    if day_left:
+        yield None, day_left
+    if _is_year(right):
+        yield right, None
+    if (
+        day_right
+        and far_right
+        and len(far_right.text) == 2
+        and far_right.gap == day_right.gap != " "
+    ):
+        yield far_right, day_right
+    if day_right:
+        yield None, day_right
+    if left and _is_year(left) and left.gap.strip() not in ("", ","):
+        yield left, None
+
+
+def _is_year(digits: _Digits | None) -> bool:
+    return digits is not None and len(digits.text) == 4 and 1000 <= int(digits.text) < 3000
+
+
+def _named_date(text: str, month: Term, year: _Digits | None, day: _Digits | None) -> Date | None:
+    name, entry = text[month.start : month.end], month.entry
+    if not (day and _is_year(year)):
+        is_ordinary = name in locales.listed("function_words")  # "may"
+        is_backed = entry.rank <= COMMON and bool(year and day and year.gap == day.gap)
+        if not (entry.is_telling or is_backed) or (is_ordinary and not year):
+            return None
+    parts = [part for part in (year, day) if part]
+    start, end = min(p.start for p in (month, *parts)), max(p.end for p in (month, *parts))
+    if day and day.end == end and (ending := next(find_words(text, end, end + _REACH), None)):
+        if ending.start() == end and fold(ending[0]) not in _fillers():
+            return None
+        end = ending.end() if ending.start() == end else end
+    elif year and len(year.text) == 2 and text[end : end + 1].isalpha():
+        return None
+    orders = [(year.text if year else "", m, day.text if day else "") for m in entry.meanings]
+    days = _days(orders)
+    return Date(start, end, days) if days else None
+
+
+def _in_digits(text: str, start: int, end: int, locale: Locale) -> Iterator[Date]:
+    for match in scan(_digits_pattern(), text, start, end):
+        if days := _days(_orders(match, locale), settles=bool(locale.date_order)):
+            yield Date(*match.span(), days, bool(match["first"]))
+
+
+@cache
+def _digits_pattern() -> re.Pattern[str]:
+    eras, year = "|".join(locales.meanings("eras")), r"[12]\d{3}(?!\d)"
+    initials = "".join(era[0] for era in locales.meanings("eras"))
     return re.compile(
-        rf"""(?=\d)(?<!\d)(?:
-              (?<!\d[./])(?P<a>\d{{1,4}})[ ]?(?P<mark>[-/.])[ ]?(?P<b>\d\d?)[ ]?(?P=mark)[ ]?
-                  (?P<c>\d{{4}}|\d\d?)(?!\d|(?P=mark)\d(?<!-\d))
-            | (?P<y1>{year})[ ]?[年년][ ]?(?P<m1>\d\d?)[ ]?[月월](?:[ ]?(?P<d1>\d\d?)[ ]?[日일号])?
-            | (?P<y2>{year})[-/ ](?P<m2>{month})[-/ ](?P<d2>\d\d?)(?!\d|,?[ ]{year})
-            | (?P<d3>\d\d?){ordinal}{gap}(?P<m3>{month})
-                  (?:{gap}(?P<y3>{year})|[-/. ]?(?P<y4>{short_year})(?!,?[ ]{year})
-                    |(?!\.?[ ]\d\d?{ordinal},?[ ]{year}))
+        rf"""(?=[\d{initials}])(?<!\d)(?:
+              (?<!\d[./])(?P<a>\d{{1,4}})[ \u200f]?(?P<mark>[-/.])[ ]?(?P<b>\d\d?)[ \u200f]?
+                  (?P=mark)[ ]?(?P<c>\d{{4}}|\d\d?)(?!\d|(?P=mark)\d(?<!-\d))
+            | (?:(?:(?P<era>{eras})[ ]?(?P<count>\d{{1,3}}|元)|(?P<y1>{year}|\d\d))[ ]?[年년][ ]?)?
+                  (?P<m1>\d\d?)[ ]?[月월](?:[ ]?(?P<d1>\d\d?)[ ]?[日일号號])?
             | (?<![\w.,/-])(?P<compact>\d{{8}})(?![\w/-]|[.,]\d)
-            | (?<![./-])(?P<y5>{year})[-/](?P<m5>[01]\d)(?![-/.]?\d)
-            | (?<![./-])(?P<m6>[01]?\d)/(?P<y6>{year})
-            )
-          | (?<![^\W\d_])(?P<m7>{month}){gap}
-              (?:(?P<y7>{year})
-                |(?P<d7>\d\d?){ordinal}(?![\w:]|\.\d)(?:{gap}(?P<y8>{year})|[-/](?P<y9>\d\d)\b)?)
-        """,
-        re.VERBOSE | re.IGNORECASE,
+            | (?<![./-])(?P<y2>{year})[-/](?P<m2>[01]\d)(?![-/.]?\d)
+            | (?<![./-])(?P<m3>[01]?\d)/(?P<y3>{year})
+            | (?<![\w.,/-])(?P<first>\d\d?)(?:/|\.(?=\d\d?\.))(?P<second>\d\d?)(?![\w/]|[.,]\d)
+            )""",
+        re.VERBOSE,
     )
 
 
-def _days(match: re.Match[str]) -> tuple[Day, ...]:
-    orders: list[tuple[str, str, str]]
-    if match["mark"]:
-        a, b, c = match["a"], match["b"], match["c"]
-        orders = [(c, b, a), (c, a, b), (a, b, c)]
+def _orders(match: re.Match[str], locale: Locale) -> list[tuple[str, str, str]]:
+    """Each way to take the digits as a year, a month and a day; the locale's first."""
+    if match["mark"] or match["first"]:
+        a, b, c = match["a"] or match["first"], match["b"] or match["second"], match["c"] or ""
+        orders = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c) if c else (c, a, b)}
     elif digits := match["compact"]:
         a, b, c = digits[:2], digits[2:4], digits[4:]
-        orders = [(digits[:4], digits[4:6], digits[6:]), (c, b, a), (c, a, b)]
-        orders = [order for order in orders if order[0].startswith(("19", "20"))]
+        orders = {"ymd": (digits[:4], digits[4:6], digits[6:]), "dmy": (c, b, a), "mdy": (c, a, b)}
+        orders = {name: order for name, order in orders.items() if order[0][:2] in ("19", "20")}
     else:
         # Each group's name starts with y, m or d, for the part that it holds.
         parts = {name[0]: part for name, part in match.groupdict().items() if part}
-        orders = [(parts.get("y", "").lstrip("'’"), parts["m"], parts.get("d", ""))]
+        if match["era"]:
+            count = 1 if match["count"] == "元" else int(match["count"])
+            parts["y"] = str(int(locales.meanings("eras")[match["era"]]) + count)
+        is_date = "y" in parts or "d" in parts
+        return [(parts.get("y", ""), parts["m"], parts.get("d", ""))] if is_date else []
+    return [orders[name] for name in sorted(orders, key=lambda name: name != locale.date_order)]
+
+
+def _days(orders: list[tuple[str, str, str]], *, settles: bool = False) -> tuple[Day, ...]:
+    """With `settles`, only the first order that makes a date."""
     days: list[Day] = []
     for year, month, day in orders:
-        if len(year) not in (1, 3) and len(day) < 3:
-            days += [found for found in _valid_days(year, month, day) if found not in days]
+        if len(year) not in (1, 3) and len(day) < 3 and not (settles and days):
+            days += [found for found in _valid_days(year, int(month), day) if found not in days]
     return tuple(days)
 
 
-def _valid_days(year: str, month: str, day: str) -> list[Day]:
+def _valid_days(year: str, month: int, day: str) -> list[Day]:
     """A year of two digits may be of this century or the last."""
-    number = int(month) if month.isdecimal() else MONTHS.get(month.lower(), 0)
     nth = int(day) if day else None
-    if not 0 < number <= 12 or not (nth is None or 0 < nth <= _MONTH_LENGTHS[number - 1]):
+    if not 0 < month <= 12 or not (nth is None or 0 < nth <= _MONTH_LENGTHS[month - 1]):
         return []
     if not year:
-        return [Day(None, number, nth)]
-    years = (2000 + int(year), 1900 + int(year)) if len(year) == 2 else (int(year),)
-    return [Day(y, number, nth) for y in years if y and (number != 2 or nth != 29 or isleap(y))]
+        return [Day(None, month, nth)]
+    years = [2000 + int(year), 1900 + int(year)] if len(year) == 2 else [int(year)]
+    if years[0] in _BUDDHIST_YEARS:
+        years.insert(0, years[0] - _BUDDHIST_LEAD)
+    return [Day(y, month, nth) for y in years if y and (month != 2 or nth != 29 or isleap(y))]
 
 
-def _hours(match: re.Match[str]) -> tuple[int, ...]:
-    if match["word"]:
-        return (0,) if match["word"].lower() == "midnight" else (12,)
-    hour = int(match["hour"])
-    if match["half"] and hour <= 12:
-        return (hour % 12 + 12 * (match["half"] in "pP"),)
-    if 0 < hour < 12 and len(str(hour)) == len(match["hour"]):
-        return (hour, hour + 12)
-    return (hour % 24,) if hour <= 24 else ()
+@cache
+def _fillers() -> frozenset[str]:
+    listed = (word for filler in locales.listed("date_fillers") for word in words(filler))
+    return frozenset([*locales.table("general")["date_fillers"], *listed])

@@ -5,28 +5,56 @@ import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import compress
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from cove_core.text.scanning import scan
 
 Place = tuple[int, int]
 """The start and end of a stretch of the original text."""
 
-_UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff\uac00-\ud7af"  # Thai and CJK do not set words apart
-_WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+# Thai, Lao, Tibetan, Burmese, Khmer and CJK do not set words apart, so each letter counts as one.
+UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af"
+MARKS = "".join(c for c in map(chr, range(0x300, 0x1800)) if unicodedata.category(c)[0] == "M")
+"""Accents and vowel signs, which belong to their word though Python's patterns say otherwise."""
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+_WORD = re.compile(rf"{_LETTER}++(?:[{MARKS}]++{_LETTER}*+)*+|\d++|[^\W_][{MARKS}\u3099\u309a]*+")
+# In the scripts of India and South-East Asia, the marks are vowels and no mere accents.
+_NOT_ALPHANUMERIC = re.compile(rf"[^\w{MARKS[MARKS.index(chr(0x900)) :]}]+|_+")
 _DECOMPOSED = re.compile(".[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{1,8}")
 _PIECE = re.compile(r".{1,256}[^\x00-\x7f]{0,256}", re.DOTALL)  # it ends at ASCII if it can
 _ASCII_LOWER = bytes(range(256)).lower()
 _ASCII_DROPPED = bytes(code for code in range(128) if not chr(code).isalnum())
 _ASCII_KEPT = bytes(code < 128 and chr(code).isalnum() for code in range(256))
 _BLOCK = 256  # so that an index into a block fits in a byte
+_FOLDED_AT_ONCE = 1 << 16  # other threads get a turn between two pieces
+_LONGEST_CACHED = 24
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    """Folded."""
 
 
 def fold(text: str) -> str:
     """Both "Café  No. 5" and "CAFE no5" give "cafeno5"."""
     if text.isascii():
         return text.encode().translate(_ASCII_LOWER, _ASCII_DROPPED).decode()
-    return _NOT_ALPHANUMERIC.sub("", normalized("NFKD", text).casefold())
+    if len(text) <= _LONGEST_CACHED:
+        return _fold_word(text)
+    starts = range(0, len(text), _FOLDED_AT_ONCE)
+    return "".join(_fold(text[start : start + _FOLDED_AT_ONCE]) for start in starts)
+
+
+def _fold(text: str) -> str:
+    # Turkish has a dotless "ı", whose capital is a plain "I".
+    return _NOT_ALPHANUMERIC.sub("", normalized("NFKD", text).casefold()).replace("ı", "i")
+
+
+_fold_word = lru_cache(maxsize=20_000)(_fold)
 
 
 def composed(text: str) -> str:
@@ -60,15 +88,22 @@ def abbreviates(short: str, full: str) -> bool:
     )
 
 
-def find_words(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    return _WORD.finditer(text, start, end)
+def find_words(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
+    return scan(_WORD, text, start, end)
+
+
+word_at = _WORD.match
+"""The word that starts at a position."""
 
 
 def splits_word(text: str, position: int) -> bool:
     """Whether the position lies inside a run of letters or a run of digits."""
-    if position == 0 or not text[position - 1 : position + 1].isalnum():
+    if not 0 < position < len(text):
         return False
-    return position < len(text) and bool(_WORD.fullmatch(text, position - 1, position + 1))
+    before = position - 1
+    while before > max(position - 4, 0) and text[before] >= "\u0300" and text[before] in MARKS:
+        before -= 1
+    return bool(_WORD.fullmatch(text, before, position + 1))
 
 
 class ComposedText:
@@ -140,7 +175,7 @@ class FoldedText:
     def place(self, start: int, end: int) -> Place:
         """Turn offsets in the folded text into offsets in the original."""
         text, last = self._original, self._origin(end - 1) + 1
-        while last < len(text) and unicodedata.combining(text[last]):
+        while last < len(text) and unicodedata.category(text[last])[0] == "M":
             last += 1
         return self._origin(start), last
 

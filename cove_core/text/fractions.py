@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
-from cove_core.text.folding import Place
+from cove_core.text.scanning import scan
 
 _FRACTION = re.compile(
     r"""(?=[\d¼-¾⅓-⅞])(?<![\d/.,])(?:
@@ -17,13 +17,14 @@ _FRACTION = re.compile(
 )
 
 
-def find_fractions(text: str) -> Iterator[tuple[Decimal, Place]]:
-    """Each value to three places and to two, since a third has to be rounded."""
-    for match in _FRACTION.finditer(text):
+def find_fractions(
+    text: str, start: int = 0, end: int | None = None
+) -> Iterator[tuple[int, int, tuple[Decimal, ...]]]:
+    """The start, end and readings of each: to three places and to two, as a third is rounded."""
+    for match in scan(_FRACTION, text, start, end):
         if match["sign"]:
             part = Decimal(unicodedata.numeric(match["sign"]))
         else:
             part = Decimal(match["above"] or match["cents"]) / int(match["below"] or 100)
         value = int(match["whole"] or match["units"] or 0) + part
-        for reading in {round(value, 3), round(value, 2)}:
-            yield reading, match.span()
+        yield *match.span(), tuple(dict.fromkeys((round(value, 3), round(value, 2))))

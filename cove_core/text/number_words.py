@@ -1,79 +1,108 @@
-"""English numbers in words, and the commonest number words of other languages."""
+"""Numbers in words: "two hundred and five", "einundzwanzig", "三百五十"."""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 
-_SCALE_WORDS = {
-    2: "hundred",
-    3: "thousand tausend tsd mille ribu",
-    5: "lakh lakhs",
-    6: "million millions mn mln mio millionen millón millones milhão milhões milioni miljoen juta",
-    7: "crore crores",
-    9: "billion billions bn bln mrd milliarde milliarden milliard milliards miliardi miljard",
-    12: "trillion trillions tn trn",
-}
-SCALES = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
-"""The power of ten that each word stands for."""
+from cove_core import locales
+from cove_core.text.folding import UNSPACED
+from cove_core.text.scanning import scan
 
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SMALL = {word: value for value, word in enumerate(_UNITS.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
-}
-_ABROAD = (
-    "ein eine einen un une uno una um uma 一",
-    "zwei deux dos dois duas twee 二 两",
-    "drei trois tres tre drie 三",
-    "vier quatre cuatro quattro quatro 四",
-    "funf cinq cinco cinque vijf 五",
-    "sechs seis sei zes 六",
-    "sieben sept siete sette sete zeven 七",
-    "acht huit ocho otto oito 八",
-    "neun neuf nueve nove negen 九",
-    "zehn dix diez dieci dez tien 十",
-)
-WORDS_ABROAD = {Decimal(value): words.split() for value, words in enumerate(_ABROAD, 1)}
-"""One to ten in other languages, folded. Too many are also English words to be read as numbers."""
+_MOST_WORDS = 24
+_NO_LETTER = rf"[^\W\d_{UNSPACED}]"
 
-_LARGE = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_MULTIPLIERS = {"dozen": 12, "hundred": 100}
 
-_FACTOR = "|".join([*_MULTIPLIERS, *_LARGE])
-_FIRST = re.compile(rf"\b(?:{'|'.join(_SMALL)}|a(?= (?:{_FACTOR})\b))\b", re.I | re.ASCII)
-_NEXT = re.compile(rf"( and |[ -])({'|'.join(_SMALL)}|{_FACTOR})\b", re.I | re.ASCII)
+class _Grammar:
+    """A language's number words. Each adds to the number so far, or multiplies it."""
+
+    def __init__(self, language: str) -> None:
+        self.addends = _values("numbers", language)
+        self.multipliers = _values("multipliers", language)
+        self.articles = locales.listed("articles", language)
+        self.joiners = locales.listed("number_joiners", language)
+        self.may_omit_one = language != "en"
+        counting = [*self.addends, *self.multipliers, *self.articles]
+        first, word = _any_of(counting), _any_of([*counting, *self.joiners])
+        self.word = re.compile(word, re.I)
+        initials = "".join({letter for name in counting for letter in name[0] + name[0].upper()})
+        self.run = re.compile(
+            rf"(?=[{initials}])(?<!{_NO_LETTER})"
+            rf"(?i:(?:{first})(?:[ -]?(?:{word})){{0,{_MOST_WORDS}}})(?!{_NO_LETTER})"
+        )
+
+    def numbers(self, run: re.Match[str]) -> Iterator[tuple[int, int, int]]:
+        """A run may hold several: "one two" is two numbers."""
+        found = list(self.word.finditer(run.string, *run.span()))
+        names = [word[0].lower() for word in found]
+        at = 0
+        while at < len(found):
+            value, count = self._read(names[at:])
+            if count:
+                yield found[at].start(), found[at + count - 1].end(), value
+            at += count or 1
+
+    def _read(self, names: list[str]) -> tuple[int, int]:
+        """The first number, and how many words it takes."""
+        terms: list[int] = []
+        value = count = 0
+        is_joined = False
+        for at, name in enumerate(names):
+            addend = self.addends.get(name, 1 if name in self.articles else None)
+            if name in self.joiners and terms and not is_joined:
+                is_joined = True
+                continue
+            if addend is not None and self._may_add(terms, addend, is_joined):
+                terms.append(addend)
+            elif name not in self.multipliers or not self._multiply(terms, name, is_joined):
+                break
+            is_joined = False
+            is_bare = name in self.articles and (not at or not self.may_omit_one)
+            if not is_bare:
+                value, count = sum(terms), at + 1
+        return value, count
+
+    def _may_add(self, terms: list[int], addend: int, is_joined: bool) -> bool:
+        if not terms:
+            return True
+        last = terms[-1]
+        if is_joined and last < 100:  # "treinta y dos" and "einundzwanzig", but not "one and two"
+            low, high = sorted((last, addend))
+            return self.may_omit_one and 0 < low < 10 and 20 <= high < 100 and high % 10 == 0
+        is_round = last % 10 ** len(str(addend)) == 0 or (last == 80 and self.may_omit_one)
+        return 0 < addend < last and is_round and (last > 10 or self.may_omit_one)
+
+    def _multiply(self, terms: list[int], name: str, is_joined: bool) -> bool:
+        factor, smaller = self.multipliers[name], 0
+        if is_joined and not self.may_omit_one:
+            return False
+        while terms and terms[-1] < max(factor, 100 * (factor == 12)):
+            smaller += terms.pop()
+        # A bare "million" is the scale of a number in digits.
+        if smaller or (self.may_omit_one and factor <= 1000 and factor != 12):
+            terms.append((smaller or 1) * factor)
+            return True
+        return False
 
 
 def find_number_words(
-    text: str, start: int, end: int
+    text: str, start: int, end: int, language: str = ""
 ) -> Iterator[tuple[int, int, tuple[Decimal, ...]]]:
-    """The start, end and readings of each number such as "two hundred and five"."""
-    while first := _FIRST.search(text, start, end):
-        value, start = _read_on(first, end)
-        yield first.start(), start, (Decimal(value),)
+    """The start, end and readings of each number in one language's words. English by default."""
+    if grammar := _grammar(language or "en"):
+        for run in scan(grammar.run, text, start, end):
+            for first, last, value in grammar.numbers(run):
+                yield first, last, (Decimal(value),)
 
 
-def _read_on(first: re.Match[str], end: int) -> tuple[int, int]:
-    """Take words for as long as they make one number: "one two" is two numbers."""
-    total, group, position = 0, _SMALL.get(first[0].lower(), 1), first.end()
-    while following := _NEXT.match(first.string, position, end):
-        word, after_and = following[2].lower(), following[1].lower() == " and "
-        if word in _SMALL and _has_room(total + group, _SMALL[word], after_and):
-            group += _SMALL[word]
-        elif word in _MULTIPLIERS and 0 < group < 100 and not after_and:
-            group *= _MULTIPLIERS[word]
-        elif word in _LARGE and group and not after_and:
-            total, group = total + group * _LARGE[word], 0
-        else:
-            break
-        position = following.end()
-    return total + group, position
+@cache
+def _grammar(language: str) -> _Grammar | None:
+    return _Grammar(language) if locales.meanings("numbers", language) else None
 
 
-def _has_room(so_far: int, addend: int, after_and: bool) -> bool:
-    if so_far >= 100 and so_far % 100 == 0:
-        return True
-    return not after_and and so_far % 100 >= 20 and so_far % 10 == 0 and 0 < addend < 10
+def _values(key: str, language: str) -> dict[str, int]:
+    return {word: int(value) for word, value in locales.meanings(key, language).items()}
+
+
+def _any_of(names: list[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))

@@ -7,8 +7,9 @@ from typing import Literal
 
 from cove_core.checks.claims.lexicon import NUMBER_WORDS
 from cove_core.checks.claims.words import stem
-from cove_core.text.dates import MONTHS, find_dates, find_times
+from cove_core.text.dates import find_dates
 from cove_core.text.numbers import Number, find_numbers
+from cove_core.text.times import find_times
 
 _SIGNS = {
     "$": "dollar",
@@ -26,7 +27,6 @@ _PREFIX = re.compile(r"[^\W\d_]+\Z")
 _DIGIT = re.compile(r"\d")
 _MAY_BE_TIME = re.compile(r"\d(?:[:h]\d| ?(?:[apAP]\.?[mM]|[uU]hr|o'c))")
 _MAY_BE_DATE = re.compile(r"\d(?:[-/.] ?\d\d?[-/.]|\d{3}(?: ?[-/年년])|/\d{4})")
-_MONTH_STEMS = frozenset(map(stem, MONTHS)) - {""}
 _DAY_RANGE = re.compile(r"[^\W\d_]+\.? \d\d?(?=-\d\d?\b)")
 _UNPADDED_TIME = re.compile(r"(?<![\d:])([01]?\d|2[0-4]):0(?![\d:])( ?[pP])?")
 _FREQUENCY = re.compile(
@@ -75,15 +75,15 @@ def _frequencies(text: str) -> Iterator[Figure]:
 
 
 def _dates_and_times(text: str, terms: list[str]) -> Iterator[Figure]:
-    if "May" in text or not _MONTH_STEMS.isdisjoint(terms) or _MAY_BE_DATE.search(text):
-        for start, end, days in find_dates(text):
+    if _DIGIT.search(text):
+        for start, end, days, _ in find_dates(text):
             if day_range := _DAY_RANGE.match(text, start):
                 # The end of "May 3-5" is no year. It is left to be read as a number.
                 end, days = day_range.end(), tuple(day._replace(year=None) for day in days)
             if not text[start:end].isdigit() and " may" not in text[start:end]:
                 yield Figure("date", start, end, text[start:end], days)
     if _MAY_BE_TIME.search(text) or "noon" in text or "midnight" in text:
-        for start, end, times in find_times(text):
+        for start, end, times, *_ in find_times(text):
             yield Figure("time", start, end, text[start:end], times)
         for match in _UNPADDED_TIME.finditer(text):
             hour = int(match[1]) % 12 + 12 if match[2] else int(match[1]) % 24

@@ -7,10 +7,10 @@ from collections.abc import Collection, Hashable, Iterator
 from itertools import accumulate
 from math import log
 
-from cove_core.checks.claims.claims import sentences
 from cove_core.checks.claims.figures import Figure, find_figures
 from cove_core.checks.claims.words import WORD, is_foreign, stem, stems
 from cove_core.text.lazy import lazy
+from cove_core.text.sentences import find_sentences
 from cove_core.text.source import SEPARATOR, Source
 
 # The most sentences looked at for one term. It keeps a claim's cost free of the source's size.
@@ -34,7 +34,7 @@ class Index:
         self.text = text = source.text
         self._passages = source.passages
         self._readable = _readable(text)
-        self.bounds = list(sentences(self._readable))
+        self.bounds = list(find_sentences(self._readable))
         self.terms = [stems(self._readable[start:end]) for start, end in self.bounds]
         postings = defaultdict(list)
         for at, terms in enumerate(self.terms):

@@ -12,7 +12,7 @@ from cove_core.checks.claims.figures import NUMBER_STEMS
 from cove_core.checks.claims.index import Index
 from cove_core.checks.claims.schedule import days_in
 from cove_core.checks.claims.words import DISCOURSE, GENERAL, WORD, plain, root, stem, stems
-from cove_core.text.dates import MONTHS, Day
+from cove_core.text.dates import Day, months_named
 from cove_core.text.lazy import lazy
 
 _CAPITAL, _REST = "[A-ZÀ-ÖØ-ÞŠŽČŁΑ-ΩА-Я]", r"[\w'’]{0,40}"
@@ -85,7 +85,7 @@ class Names:
         if self._index.spells(word) or root(word) in self._asked:
             return True
         name = plain(word)
-        if name in MONTHS and MONTHS[name] in self._months:
+        if (months := months_named(name)) and self._months.intersection(months):
             return True
         is_inflected = stem(word) in self._index.postings and root(word) in self._roots
         if is_inflected or _place(name) in self._places:

@@ -2,8 +2,8 @@
 
 import re
 
-from cove_core.checks.claims.claims import sentences
 from cove_core.checks.claims.words import DISCOURSE, stems
+from cove_core.text.sentences import find_sentences
 
 _INSTRUCTION = re.compile(
     r"""\W*(?:(?:question|q|task|instructions?|user|system):\s*)?(?:please\ )?
@@ -33,7 +33,7 @@ def question_in(prompt: str) -> str | None:
     """What a prompt asks about its own material, which may be empty. None if it holds none."""
     # A request stands at the start or the end of a long prompt.
     ends = prompt if len(prompt) <= 2 * _ENDS else f"{prompt[:_ENDS]}\n{prompt[-_ENDS:]}"
-    lines = [ends[start:end].strip() for start, end in sentences(ends)]
+    lines = [ends[start:end].strip() for start, end in find_sentences(ends)]
     questions = [line for line in lines if line.endswith(("?", "？"))]
     statements = [line for line in lines if line not in questions and not _INSTRUCTION.match(line)]
     requests = {lines[0], lines[-1], *questions[-1:]} if lines else set()

@@ -7,7 +7,7 @@ from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
 from cove_core.checks.claims.names import NAME, is_name
 from cove_core.checks.claims.polarity import NEGATION
 from cove_core.checks.claims.words import DISCOURSE, GENERAL, stems
-from cove_core.text.dates import MONTHS
+from cove_core.text.dates import months_named
 
 ASKS_FOR_NAME = re.compile(r"\b(?:who|whom|whose|where|which|name)\b", re.I)
 ASKS_WHO_ABROAD = re.compile(r"\W*(?:wer|qui|quién|chi|quem|kto|vem|hvem)\b", re.I)
@@ -59,7 +59,7 @@ def kind_lacked(claim: Claim, question: str) -> str | None:
     is_number = numbers and text.startswith(numbers[0].text) and len(text.split()) <= 2
     if _ASKS_FOR_TIME.match(question) and not _TIME_WORD.search(text):
         may_be_time = is_number and (numbers[0].is_year or (text.isdigit() and len(text) < 4))
-        is_other = (is_lone_name and text.lower() not in MONTHS) or (is_number and not may_be_time)
+        is_other = (is_lone_name and not months_named(text)) or (is_number and not may_be_time)
         return "a time" if is_other else None
     if _ASKS_FOR_AMOUNT.match(question) and is_lone_name:
         return "an amount"

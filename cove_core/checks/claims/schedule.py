@@ -7,7 +7,7 @@ from typing import Any
 
 from cove_core.checks.claims.faults import Fault
 from cove_core.checks.claims.lexicon import WEEKDAYS
-from cove_core.text.dates import find_times
+from cove_core.text.times import find_times
 
 Clock = tuple[int, int]
 Schedule = dict[int, set[Clock]]

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from calendar import month_name
 from collections.abc import Hashable
 
 from cove_core.checks.claims.derivation import CURRENCIES, PERCENT, tolerance
@@ -9,7 +10,7 @@ from cove_core.checks.claims.figures import Figure
 from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
 from cove_core.checks.claims.lexicon import IMPLIED_NUMBERS
 from cove_core.checks.claims.words import stem
-from cove_core.text.dates import MONTHS, Day
+from cove_core.text.dates import Day
 from cove_core.text.lazy import lazy
 
 _HEDGE = re.compile(
@@ -74,7 +75,7 @@ class StatedFigures:
         if day.year and day.year not in stated and day.year not in self._in_passing:
             return False
         if day.day is None:
-            month = stem(next(name for name, number in MONTHS.items() if number == day.month))
+            month = stem(month_name[day.month])
             return month in index.postings or "May" in index.spellings
         if Day(None, day.month, day.day) in stated:
             return True

@@ -18,8 +18,8 @@ from cove_core.checks.fields.outcome import (
     quoted,
     unchecked,
 )
+from cove_core.locales import meanings
 from cove_core.text.folding import Place
-from cove_core.text.number_words import WORDS_ABROAD
 from cove_core.text.numbers import find_numbers
 
 _CURRENCY = r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SGD|MYR|RM|Rs\.?|Rp|kr|[A-Z]{0,2}[$€£¥₹])"
@@ -145,7 +145,7 @@ def _absent(document: Document, leaf: Leaf, value: Decimal, labelled: list[Place
             rivals = [] if leaf.field.concept else labelled
             return labels.check_label(document, leaf, places, rivals) or derived(note, places[0])
     if better is None and not leaf.field.marked:
-        for word in WORDS_ABROAD.get(value, ()):
+        for word in (w for w, n in meanings("numbers").items() if int(n) == value):
             if places := document.find(word):
                 return derived("The source has it as a word.", places[0])
         if value == 0 or (value == 1 and leaf.field.words & known.QUANTITY):

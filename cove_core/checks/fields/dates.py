@@ -17,8 +17,9 @@ from cove_core.checks.fields.outcome import (
     quoted,
     unchecked,
 )
-from cove_core.text.dates import MONTHS, Date, Day, find_dates, find_times
+from cove_core.text.dates import Date, Day, find_dates, months_named
 from cove_core.text.folding import Place
+from cove_core.text.times import find_times
 
 _RELATIVE = re.compile(
     r"\b(?:tonight|tomorrow|yesterday|ago|morgen|gestern|demain|mañana|ayer"
@@ -212,7 +213,7 @@ def _is_other_kind(value: str) -> bool:
 def _has_stray_words(document: Document, value: str, rest: str) -> bool:
     """Names beside a date, which the source does not put there."""
     names = [
-        w for w in _CAPITALISED.findall(rest) if w.lower() not in MONTHS and "day" not in w.lower()
+        w for w in _CAPITALISED.findall(rest) if not months_named(w) and "day" not in w.lower()
     ]
     return len(names) > 1 and not re.search(r"\d:\d", rest) and not document.find(value)
 

@@ -11,7 +11,6 @@ from cove_core.cases.scans import Scan
 from cove_core.records import Span
 from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import ComposedText, FoldedText, Place, fold, splits_word
-from cove_core.text.fractions import find_fractions
 from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number, find_numbers
 from cove_core.text.source import Source
@@ -159,9 +158,6 @@ class Document:
                 for value in {*reading.values, *reading.unscaled}:
                     if len(places[value]) < MAX_PLACES:
                         places[value].append((reading.start, reading.end))
-        for value, place in find_fractions(self.text):
-            if len(places[value]) < MAX_PLACES:
-                places[value].append(place)
         return dict(places)
 
     def numbers_in(self, start: int, end: int) -> list[Number]:

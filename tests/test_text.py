@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cove_core.text.dates import Day, find_dates, find_times
+from cove_core import Passage, UsageError
+from cove_core.text.dates import Day, find_dates
 from cove_core.text.folding import FoldedText, fold
 from cove_core.text.numbers import find_numbers
+from cove_core.text.source import Source
+from cove_core.text.times import find_times
 
 
 @pytest.mark.parametrize(
@@ -19,7 +22,7 @@ from cove_core.text.numbers import find_numbers
         ("12,34,567.8", [["1234567.8"]]),
         ("1'234.50 and 10\u202f000", [["1234.5"], ["10000"]]),
         ("-5, pages 3-5, -$4.50", [["-5"], ["3"], ["5"], ["-4.5"]]),
-        ("(12) and 7.00-", [["12", "-12"], ["7", "-7"]]),
+        ("(12) and 7.00-", [["12", "-12"], ["-7", "7"]]),
         ("$2.5m, 3 billion, 2,5 Mio.", [["2.5e6"], ["3e9"], ["2.5e6"]]),
         ("a 5m pole", [["5", "5e6"]]),
         ("1,2,3 in v1.2.3", [["1"], ["2"], ["3"]]),
@@ -96,3 +99,66 @@ def test_folded_text_leads_back_to_the_original(before, after):
 
 def test_a_long_run_of_accents_is_folded():
     assert fold("Zoe" + "\u0301\u0316" * 200_000 + " Ray") == "zoeray"
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "sign"),
+    [
+        ("Rent -900.00", [-900], "minus"),
+        ("EUR -9", [-9], "minus"),
+        ("-RM9", [-9], "minus"),
+        ("$-9", [-9], "minus"),
+        ("($900)", [-900, 900], "brackets"),
+        ("(9 €)", [-9, 9], "brackets"),
+        ("900.00-", [-900, 900], "trailing"),
+        ("Amount due $64.25 cr", [-64.25, 64.25], "credit"),
+        ("COVID-19", [19], ""),
+    ],
+)
+def test_signs(text, values, sign):
+    (number,) = find_numbers(text)
+    assert (list(number.values), number.sign) == (values, sign)
+
+
+def test_a_range_shares_its_scale_currency_and_unit():
+    low, high = find_numbers("Salary $140-150K")
+    assert (low.values, high.values) == ((140_000,), (150_000,))
+    assert "USD" in low.currencies & high.currencies
+    assert [n.unit.name for n in find_numbers("5 to 10 mg, 3 km/h, 2 square metres, 7 %")] == [
+        *("milligram", "milligram", "kilometer-per-hour", "square-meter", "percent")
+    ]
+    assert [n.values[0] for n in find_numbers("from 900 to 1.5 million")] == [900, 1_500_000]
+
+
+def test_a_table_s_scale_holds_to_the_end_of_its_passage():
+    source = Source(["7\nNet sales (in thousands) | 24193 | 5%", "8", "$'000\n9"])
+    found = [number.values for number in source.numbers if number.values[0]]
+    assert found == [(7,), (24193, 24_193_000), (5,), (8,), (9, 9000)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2026-03-09T21:15:00+09:00", [((21, 15), (540,), 0)]),
+        ("T21:15:00-0500 12:15Z", [((21, 15), (-300,), 0), ((12, 15), (0,), 0)]),
+        ("3pm EST or 21:00 GMT+5:30", [((15, 0), (-300,), 0), ((21, 0), (330,), 0)]),
+        ("09:00-12:00", [((9, 0), (), 0), ((12, 0), (), 0)]),
+        ("Departs 15:55 Arrives 05:35 +1", [((15, 55), (), 0), ((5, 35), (), 1)]),
+        ("午後3時30分", [((15, 30), (), 0)]),
+    ],
+)
+def test_zones_and_later_days(text, expected):
+    assert [(t.values[0], t.offsets, t.days_later) for t in find_times(text)] == expected
+
+
+def test_a_long_source_is_read_across_its_windows():
+    source = Source("Paid 1,234.50 EUR on 4 March 2024. " * 4000)
+    assert {number.values[0] for number in source.numbers} == {Decimal("1234.5"), 4, 2024}
+    assert len(source.numbers) / 3 == len(source.dates) == len(source.sentences) == 4000
+
+
+def test_a_passage_knows_whose_words_it_holds():
+    source = Source(["a", Passage("b", role="tool")])
+    assert [source.passage_at(at).role for at in (0, 3)] == ["document", "tool"]
+    with pytest.raises(UsageError, match="role must be"):
+        Passage("c", role="human")

@@ -1,0 +1,35 @@
+"""The language that a text is in."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+
+from cove_core import locales
+from cove_core.text.folding import UNSPACED
+
+_SAMPLE = 1000
+_LEAST_SHARE = 0.08
+_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]")
+
+
+def guess_language(text: str) -> str:
+    """The language whose function words the text uses most. Empty if none stands out."""
+    found = _WORD.findall(text[:_SAMPLE].lower())
+    users = _users()
+    counts: Counter[str] = Counter()
+    for word in users.keys() & found:
+        for language in users[word]:
+            counts[language] += min(found.count(word), 3)
+    (best, most), (_, next_most) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
+    return best if most > next_most and most >= _LEAST_SHARE * min(len(found), 100) else ""
+
+
+@cache
+def _users() -> dict[str, list[str]]:
+    users = defaultdict(list)
+    for language in locales.languages():
+        for word in locales.listed("function_words", language):
+            # A lone letter is more often a label or a unit.
+            if len(word) > 1 or not word.isascii():
+                users[word].append(language)
+    return dict(users)

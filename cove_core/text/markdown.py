@@ -1,0 +1,82 @@
+"""What Markdown marks up, as markdown-it parses it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from cove_core.text.folding import Place
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_EMPHASIS = ("em_open", "em_close", "strong_open", "strong_close")
+_MARKED_LINE = re.compile(r"^[^\n*_]*+[*_].*", re.M)
+_MAY_OPEN = re.compile(r"\*[^\s*]|(?<![^\W_])_[^\s_]")
+_LONGEST_LINE = 5000
+
+
+class Fence(NamedTuple):
+    start: int
+    end: int
+    language: str
+    """In lower case. Empty if the fence names none."""
+    body: Place
+
+
+def find_fences(text: str) -> Iterator[Fence]:
+    """The fenced blocks. One that is never closed runs to the end."""
+    if "```" not in text and "~~~" not in text:
+        return
+    starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
+    for token in _parser("fence", "list", "blockquote").parse(text):
+        if token.type == "fence" and token.map:
+            first, last = token.map
+            body_end = first + 1 + len(re.findall(r".*\n|.+", token.content))
+            language = token.info.strip().partition(" ")[0].lower()
+            yield Fence(
+                starts[first], starts[last], language, (starts[first + 1], starts[body_end])
+            )
+
+
+def without_emphasis(text: str) -> str:
+    """The text with spaces for the marks of bold and italic, so that offsets hold."""
+    return _MARKED_LINE.sub(_unmarked, text) if "*" in text or "_" in text else text
+
+
+def table_cells(header: str, rule: str, row: str) -> list[str] | None:
+    """The text of each cell in a row. None if the three lines are no Markdown table."""
+    tokens = _parser("table").parse(f"{header.strip()}\n{rule.strip()}\n{row.strip()}")
+    kinds = [token.type for token in tokens]
+    if "tbody_open" not in kinds:
+        return None
+    return [
+        token.content for token in tokens[kinds.index("tbody_open") :] if token.type == "inline"
+    ]
+
+
+def _unmarked(match: re.Match[str]) -> str:
+    line = match[0]
+    if len(line) > _LONGEST_LINE or not _MAY_OPEN.search(line):
+        return line
+    letters, at = list(line), 0
+    for token in _inline_parser().parseInline(line)[0].children or ():
+        if token.type in _EMPHASIS and line.startswith(token.markup, at):
+            letters[at : at + len(token.markup)] = " " * len(token.markup)
+        at += len(token.markup or token.content)
+    return "".join(letters)
+
+
+@cache
+def _parser(*rules: str) -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero", {"maxNesting": 20}).enable(rules).disable(["inline", "text_join"])
+
+
+@cache
+def _inline_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero").enable("emphasis")

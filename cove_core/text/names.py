@@ -1,0 +1,67 @@
+"""Names of people, places and companies."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from cove_core import locales
+from cove_core.text.folding import MARKS, UNSPACED, fold
+from cove_core.text.scanning import scan
+
+_MOST_FORM_WORDS = 4
+_LONGEST_FORM = 24
+_PIECE = re.compile(r"[^\s,]+")
+
+
+class Name(NamedTuple):
+    start: int
+    end: int
+    legal_form: str = ""
+    """Folded: "sl" for "Alfa S.L."."""
+
+
+def find_names(text: str, start: int = 0, end: int | None = None) -> Iterator[Name]:
+    """Runs of capitalised words, and names in other scripts that have a legal form."""
+    for match in scan(_name_pattern(), text, start, end):
+        yield Name(*match.span(), split_legal_form(match[0])[1])
+
+
+def split_legal_form(name: str) -> tuple[str, str]:
+    """The name without its legal form, and that form folded: ("Alfa", "sl") for "Alfa S.L."."""
+    if not name.isascii():
+        for form in _unspaced_forms():
+            if (bare := name.removesuffix(form).removeprefix(form)) not in (name, ""):
+                return bare.strip(), fold(form)
+    if " " in name:
+        pieces = list(_PIECE.finditer(name, max(len(name) - _LONGEST_FORM, 0)))
+        for piece in pieces[-_MOST_FORM_WORDS:]:
+            bare, form = name[: piece.start()], fold(name[piece.start() :])
+            if bare[-1:] in (" ", ",") and form in _forms():
+                return bare.rstrip(" ,"), form
+    return name, ""
+
+
+@cache
+def _forms() -> frozenset[str]:
+    listed = map(fold, locales.listed("legal_forms"))
+    return frozenset([*locales.table("general")["legal_forms"], *listed])
+
+
+@cache
+def _unspaced_forms() -> list[str]:
+    forms = (form for form in locales.listed("legal_forms") if re.match(f"[{UNSPACED}]", form))
+    return sorted(forms, key=len, reverse=True)
+
+
+@cache
+def _name_pattern() -> re.Pattern[str]:
+    capitals = "".join(filter(str.isupper, map(chr, range(0x2000))))
+    word = rf"[{capitals}](?:[^\W{UNSPACED}]|['’{MARKS}]){{0,40}}+"
+    joint = rf"[ -]|(?<=\b\w)\. ?| (?:{'|'.join(locales.listed('name_joiners'))}) "
+    forms, letters = "|".join(_unspaced_forms()), rf"(?:(?=\w)[{UNSPACED}])"
+    return re.compile(
+        rf"(?=[{capitals}])(?<![^\W{UNSPACED}])(?<!['’]){word}(?:(?:{joint}){word}){{0,7}}"
+        rf"|(?={letters})(?<!{letters})"
+        rf"(?:(?:{forms}) ?{letters}{{1,20}}|{letters}{{1,20}}?(?:{forms}))"
+    )

@@ -1,0 +1,64 @@
+"""Words that multiply a number, beside it or over a whole table."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from cove_core import locales
+from cove_core.locales import ANY, Locale
+from cove_core.text.currencies import SIGNS
+from cove_core.text.folding import UNSPACED
+from cove_core.text.scanning import scan
+from cove_core.text.vocabulary import vocabulary
+
+SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
+"""They are also units and initials: "5m" is metres or millions."""
+
+_LETTERS = re.compile(rf"(?:mm|MM|[kmbtKMBT])(?![^\W_{UNSPACED}])")
+
+
+class Scale(NamedTuple):
+    start: int
+    end: int
+    powers: tuple[int, ...]
+    """Of ten. Languages disagree about "billion" and "mil"."""
+    is_sure: bool = True
+
+
+def scale_named(word: str, locale: Locale = ANY) -> int:
+    """The power of ten of "lakhs", "Mio." or "万". It is 0 for any other word."""
+    scale = scale_at(word, 0, len(word), locale)
+    is_whole = scale and scale.is_sure and scale.end == len(word.rstrip("."))
+    return scale.powers[0] if scale and is_whole else 0
+
+
+def scale_at(text: str, start: int, end: int, locale: Locale = ANY) -> Scale | None:
+    if letters := _LETTERS.match(text, start, end):
+        return Scale(start, letters.end(), (SHORT_SCALES[letters[0].lower()],), False)
+    term = vocabulary("scales", locale.language).at(text, start, end)
+    if not term or not term.entry.is_telling:
+        return None
+    powers = tuple(map(int, term.entry.meanings))
+    return Scale(start, term.end, powers, len(powers) == 1)
+
+
+def find_scale_notes(text: str, locale: Locale = ANY) -> Iterator[Scale]:
+    """Notes such as "(in thousands)" and "$'000", which scale the numbers below them."""
+    for note in scan(_note_pattern(), text):
+        if note["zeros"]:
+            yield Scale(*note.span(), (3,))
+        elif ((scale := scale_at(text, note.end(), len(text), locale)) and scale.is_sure) or (
+            scale and text[scale.end : scale.end + 1] == ")" and note["sign"]
+        ):
+            yield scale
+
+
+@cache
+def _note_pattern() -> re.Pattern[str]:
+    lead = "|".join(locales.listed("scale_note_words"))
+    return re.compile(
+        rf"""(?<![\d,.])(?P<zeros>[({SIGNS}'’]000(?:'?s)?(?![\d,.]))
+           | (?:\b(?i:{lead})[ ](?:[A-Z]{{3}}[ ])?|(?P<sign>[{SIGNS}])[ ]?|[(（：])(?=[^\W\d_])""",
+        re.X,
+    )

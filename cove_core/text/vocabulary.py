@@ -1,0 +1,112 @@
+"""The names of one kind of thing, such as months, in all languages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from cove_core import locales
+from cove_core.text.folding import find_words, fold, word_at, words
+
+OWN, COMMON, OFFICIAL, RARE = range(4)
+"""A language's rank: the text's own or English, one with a file, a country's, or any other."""
+
+_GAP = re.compile(r"[-\s.,&'’/()\u200c\u200d་]{0,3}")
+_SHORTEST_TELLING = {OWN: 1, COMMON: 3, OFFICIAL: 5}
+
+
+class Entry(NamedTuple):
+    meanings: tuple[str, ...]
+    rank: int
+    is_telling: bool
+    """Whether the name may be taken at its word. A short one is often another language's word."""
+
+
+class Term(NamedTuple):
+    start: int
+    end: int
+    entry: Entry
+
+
+class Vocabulary:
+    """Where languages disagree about a name, those of the best rank say what it means."""
+
+    def __init__(self, entries: dict[str, Entry], beginnings: set[str]) -> None:
+        self.entries = entries
+        """By their folded words, joined with spaces."""
+        self.beginnings = beginnings
+
+    def get(self, name: str) -> Entry | None:
+        return self.entries.get(" ".join(words(name)))
+
+    def at(self, text: str, start: int, end: int) -> Term | None:
+        """The longest name that starts at a position."""
+        found, key, position = None, "", start
+        while word := word_at(text, position, end):
+            key += word[0].lower() if word[0].isascii() else fold(word[0])
+            if entry := self.entries.get(key):
+                found = Term(start, word.end(), entry)
+            if key not in self.beginnings or not (gap := _GAP.match(text, word.end(), end)):
+                break
+            key, position = key + " ", gap.end()
+        return found
+
+    def find(self, text: str, start: int, end: int) -> Iterator[Term]:
+        entries, beginnings, taken = self.entries, self.beginnings, start
+        for match in find_words(text, start, end):
+            word = match[0]
+            key = word.lower() if word.isascii() else fold(word)
+            may_start = (key in entries or key in beginnings) and match.start() >= taken
+            if may_start and (term := self.at(text, match.start(), end)):
+                taken = term.end
+                yield term
+
+
+@cache
+def vocabulary(kind: str, language: str = "") -> Vocabulary:
+    """`kind` is a file of `locales/tables`. The language's own names come first."""
+    entries: dict[str, Entry] = {}
+    known = locales.table(kind).keys() | locales.languages().keys()
+    if language:
+        general = vocabulary(kind)
+        own = _entries(kind, [language], OWN)
+        # A text's units are in its language: "2 pies" is no length in English.
+        if kind in ("units", "scales") and language in locales.table(kind):
+            foreign = {key: entry for key, entry in general.entries.items() if not key.isascii()}
+            general = Vocabulary(foreign | _entries(kind, ["en"], OWN), general.beginnings)
+        return Vocabulary(general.entries | own, general.beginnings | _beginnings(own))
+    common = locales.languages().keys() - {"en"}
+    official = set(locales.table("general")["official_languages"]) - common - {"en"}
+    ranks = [{"en"}, common, official, known - official - common - {"en"}]
+    for rank in (RARE, OFFICIAL, COMMON, OWN):
+        entries |= _entries(kind, sorted(ranks[rank]), rank)
+    return Vocabulary(entries, _beginnings(entries))
+
+
+def _entries(kind: str, languages: Iterable[str], rank: int) -> dict[str, Entry]:
+    meanings: dict[str, tuple[str, ...]] = {}
+    for language in languages:
+        for meaning, keys in _names(kind, language):
+            for key in keys:
+                if meaning not in (known := meanings.get(key, ())):
+                    meanings[key] = (*known, meaning)
+    shortest = _SHORTEST_TELLING.get(rank)
+    return {
+        key: Entry(found, rank, shortest is not None and (len(key) >= shortest or key >= "\u0370"))
+        for key, found in meanings.items()
+    }
+
+
+def _names(kind: str, language: str) -> Iterator[tuple[str, list[str]]]:
+    for meaning, keys in locales.table(kind).get(language, {}).items():
+        yield meaning, keys.split("|")
+    for name, several in locales.meanings(kind, language).items():
+        yield from ((meaning, [" ".join(words(name))]) for meaning in several.split())
+
+
+def _beginnings(keys: Iterable[str]) -> set[str]:
+    found = set()
+    for key in keys:
+        while (key := key.rpartition(" ")[0]) and key not in found:
+            found.add(key)
+    return found
