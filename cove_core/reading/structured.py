@@ -105,7 +105,7 @@ def _read_untidy(text: str, schema: Schema, policy: Policy, may_be_cut: bool) ->
     attempts = choosing.attempts(found, text, root, policy.max_depth)
     if attempts and not _may_be_field_values(attempts, text, root):
         return _read_chosen(attempts, text, schema, policy, may_be_cut)
-    reading = _read_written_out(_blank_objects(text, found, root), schema, policy, may_be_cut)
+    reading = _read_written_out(text, found, schema, policy, may_be_cut)
     if attempts and (reading is None or reading.failed):
         return _read_chosen(attempts, text, schema, policy, may_be_cut)
     reading = reading or _read_lone_value(text, schema, policy, may_be_cut)
@@ -138,7 +138,7 @@ def _read_chosen(
 
 
 def _read_written_out(
-    text: str, schema: Schema, policy: Policy, may_be_cut: bool
+    text: str, found: list[Candidate], schema: Schema, policy: Policy, may_be_cut: bool
 ) -> Reading | None:
     """Read tags, labelled lines or a table."""
     root = schema.root
@@ -149,6 +149,7 @@ def _read_written_out(
     last_tag = text.rpartition("</")[2].partition(">")[0]
     is_closed = "array" not in root.types and not root.field_named(last_tag)
     if parsed is None:
+        text = _blank_objects(text, found, root)
         outline = LabelledLines(text, policy.max_depth)
         parsed = outline.read(root)
         edits = [Edit("lines", "", "Read the fields from labelled lines."), *outline.edits]
