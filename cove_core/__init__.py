@@ -6,6 +6,7 @@ from cove_core.checks.code.runner import SubprocessRunner
 from cove_core.checks.protocol import Answer, Clear, Instead, Score, Signal
 from cove_core.client import Cove
 from cove_core.decision.calibration import Calibration
+from cove_core.delivery import WITHHELD, Delivery
 from cove_core.engine.events import Correction, Final, Partial
 from cove_core.engine.verification import Options, verify
 from cove_core.errors import CoveError, ProviderError, UsageError
@@ -21,6 +22,7 @@ from cove_core.report import Report, VerificationError
 from cove_core.text.source import Passage
 
 __all__ = [
+    "WITHHELD",
     "Answer",
     "BatchSummary",
     "Calibration",
@@ -29,6 +31,7 @@ __all__ = [
     "Cove",
     "CoveError",
     "Critical",
+    "Delivery",
     "Derived",
     "Evidence",
     "Final",

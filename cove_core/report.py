@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from numbers import Rational, Real
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -187,8 +188,12 @@ def _plain(item: Any) -> Any:
         return [_plain(child) for child in item]
     if item is None or type(item) in (str, int, bool):
         return item
-    if isinstance(item, float):
+    if isinstance(item, bytes | bytearray):
+        return item.decode(errors="backslashreplace")
+    if isinstance(item, Real) and not isinstance(item, Rational):  # NumPy's floats too
         return float(item) if math.isfinite(item) else str(item)
+    if type(item).__module__ == "numpy" and hasattr(item, "tolist"):
+        return _plain(item.tolist())
     return _plain(to_jsonable_python(item, by_alias=True, fallback=str))
 
 

@@ -1,6 +1,7 @@
 """`CoveCallbackHandler`: learn from a chain that COVE does not run."""
 
 import logging
+import os
 import threading
 import traceback
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Unpack
 from uuid import UUID
+from weakref import WeakKeyDictionary, WeakSet
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.output_parsers import BaseLLMOutputParser
@@ -22,6 +24,12 @@ from cove_langchain.replies import reply_in_error, reply_of_result, tool_calls_o
 
 logger = logging.getLogger(__name__)
 
+_LOCK = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+    )
+
 
 @dataclass
 class _Exchange:
@@ -29,7 +37,6 @@ class _Exchange:
 
     model: str
     prompt: Any
-    parent: UUID | None
     schema: Any = None
     declared: Any = None
     """What `with_structured_output` tells callbacks: a JSON Schema, without validators."""
@@ -53,12 +60,24 @@ class CoveCallbackHandler(BaseCallbackHandler):
     ) -> None:
         self.memory = open_memory(memory)
         self._policy, self._options = policy, known_options(options)
-        self._lock = threading.Lock()
-        self._parents: dict[UUID, UUID | None] = {}
-        self._parsers: set[UUID] = set()
-        self._running: dict[UUID, _Exchange] = {}
-        self._latest: dict[UUID, _Exchange] = {}
+        self._forget_runs()
+
+    def _forget_runs(self) -> None:
+        # A cancelled run may never report its end. Its entries go when LangChain drops its id.
+        self._parents: WeakKeyDictionary[UUID, UUID | None] = WeakKeyDictionary()
+        self._parsers: WeakSet[UUID] = WeakSet()
+        self._running: WeakKeyDictionary[UUID, _Exchange] = WeakKeyDictionary()
+        self._latest: WeakKeyDictionary[UUID, _Exchange] = WeakKeyDictionary()
         """For each chain that is running, the last model call inside it."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the same settings, and no part in the runs that are under way."""
+        runs = WeakKeyDictionary | WeakSet
+        return {key: value for key, value in vars(self).items() if not isinstance(value, runs)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._forget_runs()
 
     def on_chat_model_start(self, serialized: Any, messages: list[Any], **run: Any) -> None:
         self._start(messages[0], run)
@@ -73,14 +92,14 @@ class CoveCallbackHandler(BaseCallbackHandler):
                     message = getattr(response.generations[0][0], "message", None)
                     exchange.calls_tools = bool(message and tool_calls_of(message))
                     exchange.reply = reply_of_result(response)
-                self._hand_to(exchange.parent, exchange)
+                self._hand_to(run.get("parent_run_id"), exchange)
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **run: Any) -> None:
         with _logging_faults():
             if exchange := self._running.pop(run_id, None):
                 exchange.reply = reply_in_error(error) or _refusal_in(run.get("response"))
                 exchange.rejected = True
-                self._hand_to(exchange.parent, exchange)
+                self._hand_to(run.get("parent_run_id"), exchange)
 
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **run: Any) -> None:
         self._parents[run_id] = run.get("parent_run_id")
@@ -106,7 +125,7 @@ class CoveCallbackHandler(BaseCallbackHandler):
         with _logging_faults():
             settings = run.get("invocation_params") or {}
             name = (run.get("metadata") or {}).get("ls_model_name") or settings.get("_type")
-            exchange = _Exchange(str(name), prompt, run.get("parent_run_id"))
+            exchange = _Exchange(str(name), prompt)
             if isinstance(settings.get("response_format"), type):
                 exchange.schema = settings["response_format"]
             structured = (run.get("options") or {}).get("ls_structured_output_format") or {}
@@ -131,14 +150,14 @@ class CoveCallbackHandler(BaseCallbackHandler):
     def _hand_to(self, chain: UUID | None, exchange: _Exchange) -> None:
         """A call is recorded as it is once no parser can follow it."""
         done: _Exchange | None = exchange
-        with self._lock:
+        with _LOCK:
             if chain is not None and chain in self._parents:
                 done, self._latest[chain] = self._latest.get(chain), exchange
         if done:
             self._record(done)
 
     def _record(self, exchange: _Exchange) -> None:
-        with self._lock:
+        with _LOCK:
             reply, exchange.reply = exchange.reply, None
         is_agent_step = exchange.calls_tools and not (exchange.schema or exchange.declared)
         if reply is None or is_agent_step:
@@ -151,9 +170,9 @@ class CoveCallbackHandler(BaseCallbackHandler):
         cove.observe(messages, reply, **options)
 
 
-def _refusal_in(partial: LLMResult | None) -> Reply | None:
+def _refusal_in(begun: LLMResult | None) -> Reply | None:
     """A parser that meets a refusal in a stream stops the model, which then reports an error."""
-    reply = reply_of_result(partial) if partial and any(partial.generations[:1]) else None
+    reply = reply_of_result(begun) if begun and any(begun.generations[:1]) else None
     return reply if reply and reply.finish_reason == "refusal" else None
 
 

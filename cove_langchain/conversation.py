@@ -24,16 +24,16 @@ class Conversation:
 
     @property
     def source(self) -> list[Passage] | None:
-        """What a final answer rests on. None if no tool has run since the user last spoke."""
-        if attachments_in(self.prompt):
-            return []
-        return [*self._results, *self._passages] if self._used_tools else None
+        """What a final answer rests on. None if no tool has run since the user last spoke, or if
+        the facts may be in a file."""
+        is_readable = self._used_tools and not attachments_in(self.prompt)
+        return [*self._results, *self._passages] if is_readable else None
 
     def _add(self, message: BaseMessage) -> None:
         text = str(message.text)
         if isinstance(message, AIMessage):
             self._calls |= {call["id"]: call for call in message.tool_calls}
-            self.prompt += [{"role": "assistant", "content": text}] if text else []
+            self._add_own_words(text)
         elif isinstance(message, ToolMessage):
             # An error is no evidence: it often repeats the wrong value.
             if message.status != "error":
@@ -44,18 +44,24 @@ class Conversation:
             if role_of(message) == "user":
                 self.question, self._used_tools = text, False
 
+    def _add_own_words(self, text: str) -> None:
+        if text and self.prompt and self.prompt[-1]["role"] == "assistant":
+            text = f"{self.prompt.pop()['content']}\n{text}"
+        if text:
+            self.prompt.append({"role": "assistant", "content": text})
+
     def _add_result(self, message: ToolMessage, text: str) -> None:
         call = self._calls.get(message.tool_call_id, {"name": message.name, "args": {}})
         arguments = (
             f"{key}={json.dumps(value, ensure_ascii=False, default=str)}"
             for key, value in call["args"].items()
         )
-        asked = f"{call['name']}({', '.join(arguments)})"
+        # The model wrote the arguments, so they stay in its own turn, which is no evidence.
+        self._add_own_words(f"I called {call['name']}({', '.join(arguments)}).")
         origin = {"tool": call["name"], "tool_call_id": message.tool_call_id}
         self._results.append(Passage(text, {"role": "tool", **origin}))
-        self._passages.append(Passage(asked, {"role": "assistant", **origin}))
         self._used_tools = True
-        content: Any = f"{asked} returned:\n{text}"
+        content: Any = f"{call['name']} returned:\n{text}"
         [result] = from_langchain(message)
         if isinstance(result["content"], list):
             others = [block for block in result["content"] if block.get("type") != "text"]

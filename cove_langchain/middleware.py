@@ -2,50 +2,80 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Annotated, Any, NotRequired, Unpack
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    AgentState,
+    ExtendedModelResponse,
+    ModelRequest,
+    ModelResponse,
+)
+from langchain.agents.middleware.types import PrivateStateAttr
 from langchain.agents.structured_output import StructuredOutputValidationError
-from langchain_core.messages import AIMessage
-from langchain_core.runnables import RunnableLambda
+from langchain_core.callbacks import BaseCallbackManager
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
+from langchain_core.tracers._streaming import _StreamingCallbackHandler
+from langgraph.types import Command
 
-from cove_core import Cove, Options, Policy
+from cove_core import Cove, Delivery, Options, Policy, Report, VerificationError
 from cove_langchain.inputs import MemoryLike, known_options, open_memory
 from cove_langchain.messages import attachments_in
 from cove_langchain.model import LangChainModel, quiet
 from cove_langchain.replies import reply_in_error
-from cove_langchain.turns import Part, Turn, refusal_of
+from cove_langchain.turns import Part, Turn
 from cove_langchain.wrappers import Llm
 
 Handler = Callable[[ModelRequest], ModelResponse]
 AsyncHandler = Callable[[ModelRequest], Awaitable[ModelResponse]]
+Outcome = ModelResponse | ExtendedModelResponse
+
+_HELD = "cove_held"
+
+
+def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return {**old, **new}
+
+
+class _State(AgentState[Any]):
+    # The calls that each CoveMiddleware holds back. In the state they outlast a checkpoint, and
+    # no middleware that rebuilds a message can lose them.
+    cove_held: NotRequired[Annotated[dict[str, Any], PrivateStateAttr, _merged]]
 
 
 class CoveMiddleware(AgentMiddleware[Any, Any]):
     """Checks and repairs tool arguments before the tool runs, and the answer against the results.
 
-    The reports are JSON data in the model's message: `response_metadata["cove"]` for the final
-    answer, and `response_metadata["cove_tools"]` by the id of each tool call.
+    A flagged call does not run, and a flagged answer is withheld. The model's message has the
+    verdict, the confidence and the codes of the findings: `response_metadata["cove"]` for the
+    final answer, and `response_metadata["cove_tools"]` by the id of each tool call.
 
     Args:
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Budgets, switches and limits, for each tool call and for the answer.
-        strict: Run no tool on doubted arguments, and raise on an answer that is not `ok`.
+        strict: For a flagged answer, True raises, False delivers it, and a function of the report
+            gives the answer to use. False also lets a call with the verdict `review` run.
+        on_report: Called with the whole report on each tool call and on the answer.
         name: An agent needs a different one for each middleware.
         **options: Those of `cove_core.verify`, for the final answer, such as `rules`.
     """
+
+    state_schema = _State
 
     def __init__(
         self,
         *,
         memory: MemoryLike = None,
         policy: Policy | None = None,
-        strict: bool = False,
+        strict: bool | Callable[[Report], Any] | None = None,
+        on_report: Callable[[Report], object] | None = None,
         name: str = "CoveMiddleware",
         **options: Unpack[Options],
     ) -> None:
+        self._delivery = Delivery(strict, on_report)
         self.memory = open_memory(memory)
-        self._policy, self._strict, self._name = policy or Policy(), strict, name
+        self._policy, self._name = policy or Policy(), name
         self._options = known_options(options)
         self._refused: set[str] = set()
 
@@ -53,33 +83,51 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
     def name(self) -> str:
         return self._name
 
-    def wrap_model_call(self, request: ModelRequest, handler: Handler) -> ModelResponse:
+    def wrap_model_call(self, request: ModelRequest, handler: Handler) -> Outcome:
         try:
-            response = _sending(request, handler).invoke(None, quiet(None))
+            response = _sending(request, handler).invoke(None, quiet(_unstreamed()))
         except Exception as error:
             response = _rejected_in(error)
-        turn = Turn(request, response, self._strict)
-        for part in list(turn.parts(self._options)):
+        turn = Turn(request, response, self._delivery)
+        for part in turn.parts(self._options):
             cove = self._cove(request, handler, part)
             turn.settle(part, cove.run(part.prompt, reply=part.reply, **part.options))
-        return turn.response()
+        return self._outcome(request, turn)
 
-    async def awrap_model_call(self, request: ModelRequest, handler: AsyncHandler) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: AsyncHandler) -> Outcome:
         try:
-            response = await _sending(request, handler).ainvoke(None, quiet(None))
+            response = await _sending(request, handler).ainvoke(None, quiet(_unstreamed()))
         except Exception as error:
             response = _rejected_in(error)
-        turn = Turn(request, response, self._strict)
-        for part in list(turn.parts(self._options)):
+        turn = Turn(request, response, self._delivery)
+        for part in turn.parts(self._options):
             cove = self._cove(request, handler, part)
             turn.settle(part, await cove.arun(part.prompt, reply=part.reply, **part.options))
-        return turn.response()
+        return self._outcome(request, turn)
 
     def wrap_tool_call(self, request: Any, handler: Any) -> Any:
-        return refusal_of(request.tool_call, request.state["messages"]) or handler(request)
+        return self._refusal(request) or handler(request)
 
     async def awrap_tool_call(self, request: Any, handler: Any) -> Any:
-        return refusal_of(request.tool_call, request.state["messages"]) or await handler(request)
+        return self._refusal(request) or await handler(request)
+
+    def _held(self, state: Any) -> Any:
+        return state.get(_HELD, {}).get(self.name, {})
+
+    def _outcome(self, request: ModelRequest, turn: Turn) -> Outcome:
+        if turn.held == self._held(request.state):
+            return turn.response()
+        update = {_HELD: {self.name: turn.held}}
+        return ExtendedModelResponse(turn.response(), Command(update=update))
+
+    def _refusal(self, request: Any) -> ToolMessage | None:
+        """The answer to a call that must not run. One that a person has since edited may."""
+        call = request.tool_call
+        held = self._held(request.state).get(call["id"])
+        if not held or held["arguments"] != call["args"]:
+            return None
+        reason = held["reason"]
+        return ToolMessage(reason, name=call["name"], tool_call_id=call["id"], status="error")
 
     def _cove(self, request: ModelRequest, handler: Any, part: Part) -> Cove:
         # The agent's prompt sets the style of a text answer; only data needs its form explained.
@@ -90,7 +138,9 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
         if not part.repairable:
             policy = replace(policy, max_calls=1, repair=False, consistency="never")
         files = attachments_in(part.prompt)
-        model = _AgentModel(request.model, None, self._refused, files, agent=(request, handler))
+        model = _AgentModel(
+            request.model, _unstreamed(), self._refused, files, agent=(request, handler)
+        )
         return Cove(model, memory=self.memory, policy=policy)
 
 
@@ -104,7 +154,7 @@ class _AgentModel(LangChainModel):
         request, handler = self.agent
         settings = {**request.model_settings, **arguments}
         settings.pop("parallel_tool_calls", None)
-        changes: Any = {"model": llm, "model_settings": settings, "system_prompt": None}
+        changes: Any = {"model": llm, "model_settings": settings, "system_message": None}
         changes |= {"tools": [], "tool_choice": None, "response_format": None}
 
         def call(messages: Any) -> Any:
@@ -114,6 +164,20 @@ class _AgentModel(LangChainModel):
             return (await handler(request.override(messages=messages, **changes))).result[0]
 
         return RunnableLambda(call, acall, name="CoveRepair")
+
+
+def _unstreamed() -> RunnableConfig:
+    """The config of this run without the listeners behind `astream_events` and its like.
+
+    They would show a reply before it has been checked. Tracers and other callbacks stay.
+    """
+    config = ensure_config()
+    if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
+        config["callbacks"] = callbacks = callbacks.copy()
+        for handler in list(callbacks.handlers):
+            if isinstance(handler, _StreamingCallbackHandler):
+                callbacks.remove_handler(handler)
+    return config
 
 
 def _sending(request: ModelRequest, handler: Any) -> RunnableLambda[None, ModelResponse]:
@@ -128,6 +192,8 @@ def _sending(request: ModelRequest, handler: Any) -> RunnableLambda[None, ModelR
 
 def _rejected_in(error: Exception) -> ModelResponse:
     """The bad answer that an error stands for. Any other error is raised as it is."""
+    if isinstance(error, VerificationError):  # an inner CoveMiddleware has decided
+        raise error
     if isinstance(error, StructuredOutputValidationError) and not error.ai_message.tool_calls:
         return ModelResponse([error.ai_message])
     if reply := reply_in_error(error):

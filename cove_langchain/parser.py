@@ -128,16 +128,11 @@ class CoveOutputParser(BaseOutputParser[Any]):
     async def aparse_result(self, result: list[Generation], *, partial: bool = False) -> Any:
         return None if partial else await self._aparse(reply_of_generation(result[0]))
 
-    def parse_with_prompt(
-        self, completion: Any, prompt: Any = None, *, prompt_value: Any = None
-    ) -> Any:
-        """`prompt_value` is `RetryOutputParser`'s name for the prompt."""
-        return self._parse(reply_of(completion), prompt or prompt_value or ())
+    def parse_with_prompt(self, completion: Any, prompt: Any) -> Any:
+        return self._parse(reply_of(completion), prompt or ())
 
-    async def aparse_with_prompt(
-        self, completion: Any, prompt: Any = None, *, prompt_value: Any = None
-    ) -> Any:
-        return await self._aparse(reply_of(completion), prompt or prompt_value or ())
+    async def aparse_with_prompt(self, completion: Any, prompt: Any) -> Any:
+        return await self._aparse(reply_of(completion), prompt or ())
 
     def _parse(self, reply: Reply, prompt: Any = ()) -> Any:
         messages, options = read_input(prompt, self._options)

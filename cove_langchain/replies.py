@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, Generation, LLMResult
 from pydantic import ValidationError
 
-from cove_core import Reply, UsageError
+from cove_core import WITHHELD, Reply, UsageError
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 _SPELLINGS = {
@@ -33,8 +33,10 @@ def reply_of(output: object) -> Reply:
     refusal = _refusal(output)
     arguments = "\n".join(text for _, text in tool_calls_of(output))
     usage = getattr(output, "usage_metadata", None) or {}
+    # What an inner CoveMiddleware has withheld is no answer.
+    text = "" if output.text == WITHHELD else str(output.text)
     return Reply(
-        text=refusal or arguments or str(output.text),
+        text=refusal or arguments or text,
         finish_reason="refusal" if refusal else _finish_reason(output.response_metadata),
         input_tokens=usage.get("input_tokens"),
         output_tokens=usage.get("output_tokens"),
@@ -99,8 +101,6 @@ def _reply_of_completion(completion: dict[str, Any]) -> Reply:
 
 def _refusal(message: BaseMessage) -> str:
     blocks = [block for block in message.content if isinstance(block, dict)]
-    # Older releases wrap a refusal in a block of the type "non_standard".
-    blocks += [block["value"] for block in blocks if block.get("type") == "non_standard"]
     for block in blocks:
         if block.get("type") == "refusal":
             return str(block.get("refusal") or block.get("text") or "(refused)")

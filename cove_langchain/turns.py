@@ -2,25 +2,42 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.structured_output import StructuredOutputValidationError, ToolStrategy
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
-from cove_core import Options, Reply, Report, UsageError, VerificationError, verify
+from cove_core import (
+    Delivery,
+    Finding,
+    Options,
+    Reply,
+    Report,
+    UsageError,
+    VerificationError,
+    verify,
+)
 from cove_langchain.conversation import Conversation
 from cove_langchain.messages import Message
 from cove_langchain.replies import reply_of, tool_calls_of
+from cove_langchain.rewriting import emptied, with_arguments, with_text
 
 logger = logging.getLogger(__name__)
 
-_HELD = "cove_held"
+
+class RejectedAnswer(StructuredOutputValidationError, VerificationError):
+    """LangChain's exception and COVE's in one, so that either `except` catches it."""
+
+    def __init__(self, report: Report, ai_message: AIMessage) -> None:
+        super().__init__("response_format", VerificationError(report), ai_message)
+        self.report, self.args = report, (report, ai_message)
 
 
 @dataclass
@@ -37,106 +54,123 @@ class Part:
 
 
 class Turn:
-    def __init__(self, request: ModelRequest, response: ModelResponse, strict: bool) -> None:
-        self._request, self._strict = request, strict
+    def __init__(self, request: ModelRequest, response: ModelResponse, delivery: Delivery) -> None:
+        self._request, self._delivery = request, delivery
         self._structured = response.structured_response
         self._result = list(response.result)
         self._index = max(
             (i for i, m in enumerate(self._result) if isinstance(m, AIMessage)), default=None
         )
+        self.held: dict[str, dict[str, Any]] = {}
+        """The calls that must not run, by id, each with its `arguments` and the `reason`."""
 
     @property
     def _message(self) -> Any:
         return self._result[self._index or 0]
+
+    @_message.setter
+    def _message(self, message: AIMessage) -> None:
+        self._result[self._index or 0] = message
 
     def parts(self, options: Options) -> Iterator[Part]:
         """`options` are the user's, and are meant for the final answer."""
         if self._index is None:
             return
         request, whole = self._request, reply_of(self._message)
-        system = [SystemMessage(request.system_prompt)] if request.system_prompt else []
+        system = [request.system_message] if request.system_message else []
         talk = Conversation([*system, *request.messages])
         final: Options = {"context": talk.source, "question": talk.question, **options}
-        if not (calls := tool_calls_of(self._message)):
-            schema = getattr(request.response_format, "schema", request.response_format)
-            yield Part(talk.prompt, whole, {**final, "schema": schema or options.get("schema")})
         tools = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool)}
+        calls, is_last_word = tool_calls_of(self._message), not self._message.tool_calls
         for call, text in calls:
             # Only the last call can have been cut off.
             reply = replace(whole, text=text) if call is calls[-1][0] else Reply(text)
             if tool := tools.get(call["name"]):
-                yield from _arguments(tool, call, reply, talk)
+                is_last_word = False
+                yield from self._arguments(tool, call, reply, talk)
             elif schema := _answer_schema(request.response_format, call["name"]):
+                is_last_word = False
                 # What ToolStrategy has rejected, it asks for again by itself.
                 is_ours = self._structured is not None or self._answer_to(call) is None
                 yield Part(
                     talk.prompt, reply, {**final, "schema": schema}, call, repairable=is_ours
                 )
+        if is_last_word:
+            schema = getattr(request.response_format, "schema", request.response_format)
+            reply = replace(whole, text=str(self._message.text)) if calls else whole
+            yield Part(talk.prompt, reply, {**final, "schema": schema or options.get("schema")})
 
     def settle(self, part: Part, report: Report) -> None:
         """Put the outcome of a check into the turn."""
-        is_refused = report.verdict == "fail" or (self._strict and not report.ok)
-        if not part.is_answer:
-            self._settle_arguments(part, report, is_refused)
-        elif part.repairable:
-            self._settle_answer(part, report, is_refused)
+        if part.call and not part.is_answer:
+            self._settle_arguments(part.call, Delivery.as_arguments(report))
+            return
+        self._delivery.announce(report)
+        if part.repairable:
+            self._settle_answer(part, report)
 
     def response(self) -> ModelResponse:
         return ModelResponse(self._result, self._structured)
 
-    def _settle_arguments(self, part: Part, report: Report, is_refused: bool) -> None:
-        assert part.call
-        reports = self._message.response_metadata.get("cove_tools", {})
-        self._note(cove_tools={**reports, part.call["id"]: report.to_dict()})
-        if not is_refused:
-            self._set_arguments(part.call, report.data)
+    def _arguments(
+        self, tool: BaseTool, call: Mapping[str, Any], reply: Reply, talk: Conversation
+    ) -> Iterator[Part]:
+        schema = _arguments_schema(tool)
+        try:
+            verify("", schema)
+        except UsageError as error:  # it may be another party's, and must not stop the agent
+            logger.warning("COVE cannot check the arguments of the tool %s: %s", tool.name, error)
+            self._settle_arguments(call, _uncheckable(call, reply, error))
             return
-        # The agent would stop at an unreadable call, so that one is held with no arguments.
-        arguments = part.call["args"] if isinstance(part.call["args"], dict) else {}
-        self._set_arguments(part.call, arguments)
-        held = self._message.response_metadata.get(_HELD, {})
-        self._note(**{_HELD: {**held, part.call["id"]: arguments}})
+        ask = f"Give the arguments for the tool {tool.name}: {tool.description}"
+        prompt = [*talk.prompt, {"role": "user", "content": ask}]
+        # Most arguments are the model's to choose, so only a marker says that one has a source.
+        written = schema if isinstance(schema, dict) else schema.model_json_schema()
+        is_marked = '"x-cove":' in json.dumps(written)
+        options: Options = {"schema": schema, "question": talk.question, "task": "document"}
+        yield Part(prompt, reply, options, call, is_answer=False, has_source=is_marked)
 
-    def _settle_answer(self, part: Part, report: Report, is_refused: bool) -> None:
-        self._note(cove=report.to_dict())
+    def _settle_arguments(self, call: Mapping[str, Any], report: Report) -> None:
+        self._delivery.announce(report)
+        summaries = self._message.response_metadata.get("cove_tools", {})
+        self._note(cove_tools={**summaries, call["id"]: Delivery.summary(report)})
+        arguments = report.data
+        if reason := self._delivery.objection(report):
+            # The agent would stop at an unreadable call, so that one is held with no arguments.
+            arguments = call["args"] if isinstance(call["args"], dict) else {}
+            self.held[call["id"]] = {"arguments": arguments, "reason": reason}
+        self._message = with_arguments(self._message, call, arguments)
+
+    def _settle_answer(self, part: Part, report: Report) -> None:
+        self._note(cove=Delivery.summary(report))
         wants_structure = self._request.response_format is not None
-        if is_refused and wants_structure and not self._strict:
-            cause = VerificationError(report)
-            raise StructuredOutputValidationError(
-                "response_format", cause, self._message
-            ) from cause
-        if is_refused and self._strict:
-            raise VerificationError(report)
+        try:
+            other = self._delivery.substitute(report, typed=part.options["schema"] is not None)
+            if other is None and wants_structure and report.verdict == "fail":
+                raise VerificationError(report)
+        except VerificationError as error:
+            if wants_structure:
+                raise RejectedAnswer(report, self._message) from error
+            raise
+        if other is not None:
+            self._message = emptied(self._message)
+            self._put(part, other, to_jsonable_python(other, by_alias=True, fallback=str))
+            return
         is_changed = bool(report.edits) or report.raw != part.reply.text
-        if is_refused or not (is_changed or (wants_structure and self._structured is None)):
-            return
-        if wants_structure:
-            self._structured = report.value
-        if part.call:
-            self._set_arguments(part.call, report.data)
-            self._confirm(part.call)
-        elif is_changed:
-            self._update(content=_with_text(self._message, _text_of(report)))
+        is_missing = wants_structure and self._structured is None
+        if report.verdict != "fail" and (is_changed or is_missing):
+            self._put(part, report.value, report.data)
 
-    def _set_arguments(self, call: Mapping[str, Any], arguments: Any) -> None:
-        if arguments == call["args"]:
-            return
-        message, call_id = self._message, call["id"]
-        mended = {"type": "tool_call", "id": call_id, "name": call["name"], "args": arguments}
-        calls = [mended if other["id"] == call_id else other for other in message.tool_calls]
-        content = message.content
-        if isinstance(content, list):
-            content = [_with_arguments(block, mended) for block in content]
-        self._update(
-            content=content,
-            tool_calls=calls if mended in calls else [*calls, mended],
-            invalid_tool_calls=[c for c in message.invalid_tool_calls if c["id"] != call_id],
-            additional_kwargs={
-                key: value
-                for key, value in message.additional_kwargs.items()
-                if key != "tool_calls"
-            },
-        )
+    def _put(self, part: Part, value: Any, data: Any) -> None:
+        if self._request.response_format is not None:
+            self._structured = value
+        if part.call:
+            arguments = data if isinstance(data, dict) else {}
+            self._message = with_arguments(self._message, part.call, arguments)
+            self._confirm(part.call)
+        else:
+            text = value if isinstance(value, str) else json.dumps(data, ensure_ascii=False)
+            self._message = with_text(self._message, text)
 
     def _confirm(self, call: Mapping[str, Any]) -> None:
         """ToolStrategy's answer to its own tool repeats the value, so it must be the new one."""
@@ -150,39 +184,22 @@ class Turn:
         return next((m for m in self._result if getattr(m, "tool_call_id", 0) == call["id"]), None)
 
     def _note(self, **entries: Any) -> None:
-        self._update(response_metadata={**self._message.response_metadata, **entries})
-
-    def _update(self, **fields: Any) -> None:
-        self._result[self._index or 0] = self._message.model_copy(update=fields)
+        metadata = {**self._message.response_metadata, **entries}
+        self._message = self._message.model_copy(update={"response_metadata": metadata})
 
 
-def refusal_of(call: Mapping[str, Any], messages: Sequence[BaseMessage]) -> ToolMessage | None:
-    """The answer to a call that must not run. One that a person has since edited may."""
-    notes = next((m.response_metadata for m in reversed(messages) if isinstance(m, AIMessage)), {})
-    if notes.get(_HELD, {}).get(call["id"]) != call["args"]:
-        return None
-    faults = Report.from_dict(notes["cove_tools"][call["id"]]).faults
-    lines = [f"- {f.path}: {f.message}" if f.path else f"- {f.message}" for f in faults]
-    text = "\n".join(["The tool was not run. Its arguments have these faults:", *lines])
-    return ToolMessage(text, name=call["name"], tool_call_id=call["id"], status="error")
-
-
-def _arguments(
-    tool: BaseTool, call: Mapping[str, Any], reply: Reply, talk: Conversation
-) -> Iterator[Part]:
-    schema = _arguments_schema(tool)
-    try:
-        verify("", schema)
-    except UsageError as error:  # the schema may be another party's, and must not stop the agent
-        logger.warning("COVE does not check the arguments of the tool %s: %s", tool.name, error)
-        return
-    ask = f"Give the arguments for the tool {tool.name}: {tool.description}"
-    prompt = [*talk.prompt, {"role": "user", "content": ask}]
-    # Most arguments are the model's to choose, so only a marker says that one has a source.
-    written = schema if isinstance(schema, dict) else schema.model_json_schema()
-    is_marked = '"x-cove":' in json.dumps(written)
-    options: Options = {"schema": schema, "question": talk.question, "task": "document"}
-    yield Part(prompt, reply, options, call, is_answer=False, has_source=is_marked)
+def _uncheckable(call: Mapping[str, Any], reply: Reply, error: UsageError) -> Report:
+    is_read = isinstance(call["args"], dict)
+    message = f"The tool's schema is broken, so no arguments can be checked. {error}"
+    return Report(
+        verdict="review" if is_read else "fail",
+        value=call["args"] if is_read else None,
+        confidence=0.0,
+        findings=[Finding("broken_schema", "", message, "error" if is_read else "fatal")],
+        raw=reply.text,
+        data=call["args"],
+        task="document",
+    )
 
 
 def _arguments_schema(tool: BaseTool) -> Any:
@@ -206,28 +223,3 @@ def _answer_schema(response_format: Any, tool_name: str) -> Any:
         if spec.name == tool_name or (is_untitled and tool_name.startswith("response_format_")):
             return spec.schema
     return None
-
-
-def _text_of(report: Report) -> str:
-    return (
-        report.value
-        if isinstance(report.value, str)
-        else json.dumps(report.data, ensure_ascii=False)
-    )
-
-
-def _with_text(message: AIMessage, text: str) -> Any:
-    """The message's content with another text, and with its other blocks as they were."""
-    if isinstance(message.content, str):
-        return text
-    others = [b for b in message.content if isinstance(b, dict) and b.get("type") != "text"]
-    return [*others, {"type": "text", "text": text}]
-
-
-def _with_arguments(block: Any, call: dict[str, Any]) -> Any:
-    """Some providers repeat a tool call among the content's blocks."""
-    if not isinstance(block, dict) or call["id"] not in (block.get("id"), block.get("call_id")):
-        return block
-    if block["type"] == "function_call":
-        return {**block, "arguments": json.dumps(call["args"], ensure_ascii=False)}
-    return {**block, "input": call["args"]} if block["type"] == "tool_use" else {**block, **call}

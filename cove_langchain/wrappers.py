@@ -12,6 +12,8 @@ from langchain_core.runnables.configurable import DynamicRunnable
 
 Llm = Runnable[Any, Any]
 
+_CALLERS_TOOLS = (None, "function", "custom")
+_TOOL_ARGUMENTS = ("tools", "tool_choice", "parallel_tool_calls", "mcp_servers")
 _TOKEN_LIMITS = (
     "max_tokens",
     "max_completion_tokens",
@@ -42,11 +44,13 @@ def name_of(llm: Llm) -> str:
 
 
 def tuned(llm: Llm, *, fresh: bool, temperature: float | None, max_tokens: int | None) -> Llm:
-    """The same runnable with other settings. `fresh` bypasses the cache."""
+    """The same runnable with other settings. A `fresh` call bypasses the cache, and is offered
+    no tool that the provider runs itself, since that may write a second time."""
 
     def tune(inner: Any) -> Any:
         if isinstance(inner, RunnableBindingBase):
             kwargs = {**inner.kwargs, **_sampling(inner.kwargs, temperature, max_tokens)}
+            kwargs = _without_hosted_tools(kwargs) if fresh else kwargs
             return inner.model_copy(update={"bound": tune(inner.bound), "kwargs": kwargs})
         if isinstance(inner, RunnableWithFallbacks):
             first, *others = map(tune, inner.runnables)
@@ -58,11 +62,25 @@ def tuned(llm: Llm, *, fresh: bool, temperature: float | None, max_tokens: int |
         changes = _sampling(vars(inner), temperature, max_tokens)
         if fresh and _is_cached(inner):
             changes["cache"] = False
+        if fresh and getattr(inner, "mcp_servers", None):
+            changes["mcp_servers"] = None
+        own = getattr(inner, "model_kwargs", None) or {}
+        if fresh and (kept := _without_hosted_tools(own)) != own:
+            changes["model_kwargs"] = kept
         # Copy only where needed: a fake model counts its replies on the instance.
         return inner.model_copy(update=changes) if changes else inner
 
     result: Llm = tune(llm)
     return result
+
+
+def _without_hosted_tools(arguments: dict[str, Any]) -> dict[str, Any]:
+    tools = arguments.get("tools") or []
+    kept = [t for t in tools if not isinstance(t, Mapping) or t.get("type") in _CALLERS_TOOLS]
+    if len(kept) == len(tools) and "mcp_servers" not in arguments:
+        return arguments
+    others = {key: value for key, value in arguments.items() if key not in _TOOL_ARGUMENTS}
+    return {**others, "tools": kept} if kept else others
 
 
 def _sampling(

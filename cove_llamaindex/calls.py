@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from llama_index.core.llms import ChatResponse, CompletionResponse
 
-from cove_core import ProviderError, Reply
+from cove_core import ProviderError, Reply, verify
 
 LLMResponse = ChatResponse | CompletionResponse
 
@@ -25,6 +26,7 @@ class Call:
     rejected: bool = False
     """The provider answered, but LlamaIndex could not parse the reply into its `output_cls`."""
     streamed: bool = False
+    in_synthesis: bool = False
     finish_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -56,6 +58,10 @@ class Call:
         refusal = _get(_get(_first(_get(self.response.raw, "choices")), "message"), "refusal")
         return refusal or _tool_arguments(message) or message.content or ""
 
+    @property
+    def ended_early(self) -> bool:
+        return _ends_early(self.finish_reason)
+
     def reply(self) -> Reply:
         return Reply(self.text, self.finish_reason, self.input_tokens, self.output_tokens)
 
@@ -64,6 +70,12 @@ class Call:
         parts = [self.prompt] if isinstance(self.prompt, str) else self.prompt
         prompt, text = "".join("".join(map(str, parts)).split()), "".join(text.split())
         return text[:80] in prompt and text[-80:] in prompt
+
+
+@lru_cache
+def _ends_early(finish_reason: str | None) -> bool:
+    """The core knows the providers' words."""
+    return not verify("Yes.", finish_reason=finish_reason).ok
 
 
 def _tool_arguments(message: Any) -> str:

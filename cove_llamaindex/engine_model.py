@@ -15,30 +15,53 @@ from llama_index.core.base.response.schema import (
     Response,
     StreamingResponse,
 )
-from llama_index.core.query_engine import TransformQueryEngine
+from llama_index.core.llms import LLM
+from llama_index.core.query_engine import (
+    CitationQueryEngine,
+    MultiStepQueryEngine,
+    NLSQLTableQueryEngine,
+    RetrieverQueryEngine,
+    RouterQueryEngine,
+    SQLTableRetrieverQueryEngine,
+    SubQuestionQueryEngine,
+    ToolRetrieverRouterQueryEngine,
+    TransformQueryEngine,
+)
 from llama_index.core.schema import NodeWithScore, QueryBundle
 
-from cove_core import Model, Reply, Request
-from cove_llamaindex.models import LLMModel, as_query, with_settings
-from cove_llamaindex.recording import Recording, record
+from cove_core import Model, Passage, Reply, Request
+from cove_llamaindex.models import as_query, name_of, standing_in, with_settings
+from cove_llamaindex.recording import Recording, Synthesis, record
 from cove_llamaindex.responses import (
     class_of,
+    first_cut,
+    is_stock,
     output_cls_behind,
     output_cls_of,
-    passages_of,
     reply_of,
 )
+from cove_llamaindex.sources import passages_of
 
 _WHOLE_ANSWERS = ("answer", "regenerate", "sample")
-_CHARACTERS_PER_TOKEN = 3
+# These hand on a synthesiser's answer as it is, whatever it says.
+_TRANSPARENT = (
+    CitationQueryEngine,
+    MultiStepQueryEngine,
+    NLSQLTableQueryEngine,
+    RetrieverQueryEngine,
+    RouterQueryEngine,
+    SQLTableRetrieverQueryEngine,
+    SubQuestionQueryEngine,
+    ToolRetrieverRouterQueryEngine,
+    TransformQueryEngine,
+)
 
 
 class EngineModel(Model):
-    """Asks for whole answers through the engine, so that its templates and packing apply.
+    """Runs an engine's retrieval or query once, since either may write, as SQL does.
 
-    Once `nodes` is set, each is a synthesis on those nodes; an engine that cannot be split
-    into retrieval and synthesis is queried again. A request for one field or sentence goes to
-    the LLM alone, with only the part of the source that it needs.
+    Every further request is a synthesis on the same nodes, so that the templates, the system
+    messages and whatever the synthesiser does to its output apply to it too.
     """
 
     def __init__(self, engine: BaseQueryEngine, query: QueryBundle) -> None:
@@ -46,104 +69,138 @@ class EngineModel(Model):
         while type(engine) is TransformQueryEngine:
             query = engine._query_transform.run(query, engine._transform_metadata)
             engine = engine._query_engine
-        self.engine, self.query = engine, query
+        self.query = query
         self.nodes: list[NodeWithScore] | None = None
+        """What to synthesise on. None where no synthesis can stand in for the engine."""
         self.response: RESPONSE_TYPE = Response(None)
         """The engine's response, whose nodes, metadata and kind the checked answer takes on."""
-        synthesizer = getattr(engine, "_response_synthesizer", None) if can_split(engine) else None
-        self.output_cls = output_cls_of(synthesizer)
-        self.name = type(engine).__name__
-        self._direct: LLMModel | None = None
+        self.syntheses: list[Synthesis] = []
+        """Those of the first answer, and of the retrieval before it."""
+        self.has_source = self._splits = _can_split(engine)
+        """Whether the engine looks for a source, be there one or not."""
+        self._engine: Any = engine
+        self._synthesizer = getattr(engine, "_response_synthesizer", None)
+        self._retrieval = Recording(is_wrapped=True)
+        self._fallback: LLM | None = None
         self._asked = False
-        if llm := getattr(synthesizer, "_llm", None):
-            self._direct = LLMModel(llm)
-            self.name = self._direct.name
+        self.output_cls = output_cls_of(self._synthesizer) if self._splits else None
+        self.name = name_of(self._llm) if self._splits and self._llm else type(engine).__name__
+
+    @property
+    def _llm(self) -> LLM | None:
+        return getattr(self._synthesizer, "_llm", None)
+
+    @property
+    def can_repair(self) -> bool:
+        """No synthesis can mend a sub-answer that was cut off."""
+        return bool(self.nodes) and not first_cut(self._retrieval.calls)
+
+    def passages(self) -> list[Passage]:
+        nodes = self.response.source_nodes if self._asked else self.nodes or []
+        return passages_of(nodes, self.syntheses)
+
+    def on(self, fallback: LLM | None) -> "EngineModel | None":
+        """The same synthesis with another LLM, if the engine has one to replace."""
+        if fallback is None or self._llm is None:
+            return None
+        twin = copy(self)
+        twin.name, twin._asked = name_of(fallback), True
+        twin._fallback = standing_in(fallback, self._llm)
+        return twin
 
     def retrieve(self) -> None:
-        if can_split(self.engine):
-            self.nodes = self.engine.retrieve(self.query)
+        if self._splits:
+            with record(self._retrieval):
+                self.nodes = self._engine.retrieve(self.query)
+            self.syntheses += self._retrieval.syntheses
 
     async def aretrieve(self) -> None:
-        if can_split(self.engine) and hasattr(self.engine, "aretrieve"):
-            self.nodes = await self.engine.aretrieve(self.query)
-        elif can_split(self.engine):
-            self.nodes = await asyncio.to_thread(self.engine.retrieve, self.query)
+        if self._splits and hasattr(self._engine, "aretrieve"):
+            with record(self._retrieval):
+                self.nodes = await self._engine.aretrieve(self.query)
+            self.syntheses += self._retrieval.syntheses
+        elif self._splits:
+            await asyncio.to_thread(self.retrieve)
 
     def complete(self, request: Request) -> Reply:
-        if direct := self._direct_for(request):
-            return direct.complete(request)
-        engine, query, response = self._engine_for(request), self._query_for(request), None
-        with _listening() as recording:
+        query, response = self._query_for(request), None
+        with _listening(self._retrieval) as recording:
             if self.nodes is None:
-                response = engine.query(query)
+                response = self._engine.query(query)
             else:
-                response = engine.synthesize(query, self.nodes)
+                response = self._writer_for(request).synthesize(query, self.nodes)
             if isinstance(response, StreamingResponse):
                 response.get_response()
         return self._read(recording, response)
 
     async def acomplete(self, request: Request) -> Reply:
-        if direct := self._direct_for(request):
-            return await direct.acomplete(request)
-        engine, query, response = self._engine_for(request), self._query_for(request), None
-        with _listening() as recording:
+        query, response = self._query_for(request), None
+        with _listening(self._retrieval) as recording:
             if self.nodes is None:
-                response = await engine.aquery(query)
+                response = await self._engine.aquery(query)
             else:
-                response = await engine.asynthesize(query, self.nodes)
+                response = await self._writer_for(request).asynthesize(query, self.nodes)
             if isinstance(response, AsyncStreamingResponse):
                 await response.get_response()
             elif isinstance(response, StreamingResponse):
                 await asyncio.to_thread(response.get_response)
         return self._read(recording, response)
 
-    def _direct_for(self, request: Request) -> LLMModel | None:
-        if request.purpose in _WHOLE_ANSWERS or not self._direct:
-            return None
-        room = self._direct.llm.metadata.context_window * _CHARACTERS_PER_TOKEN
-        return self._direct if len(as_query(request.messages)) < room else None
-
     def _query_for(self, request: Request) -> QueryBundle:
         text = as_query(request.messages)
         if request.purpose not in _WHOLE_ANSWERS and self.nodes:
             # The request quotes its source, which the engine is about to show again.
-            source = "\n\n".join(passage.text for passage in passages_of(self.nodes))
-            text = text.replace(source, "(the context above)", 1)
+            source = "\n\n".join(passage.text for passage in passages_of(self.nodes)).strip()
+            text = text.replace(source, "(the context above)", 1) if source else text
         return with_text(self.query, text)
 
-    def _engine_for(self, request: Request) -> BaseQueryEngine:
-        """The engine, or a copy whose LLM has the request's settings. Queries share the engine."""
-        synthesizer: Any = getattr(self.engine, "_response_synthesizer", None)
-        llm = getattr(synthesizer, "_llm", None)
-        if llm is None or (adjusted := with_settings(llm, request)) is llm:
-            return self.engine
-        engine: Any = copy(self.engine)
-        engine._response_synthesizer = twin = copy(synthesizer)
-        twin._llm = adjusted
+    def _writer_for(self, request: Request) -> Any:
+        """What synthesises. Queries share the engine, so another LLM goes into a copy."""
+        synthesizer: Any = self._synthesizer
+        llm = self._llm and with_settings(self._fallback or self._llm, request)
+        if llm is self._llm:
+            return self._engine if self._splits else synthesizer
+        twin = copy(synthesizer)
+        twin._llm = llm
         for name, value in vars(synthesizer).items():  # Refine keeps a method bound to itself
             if isinstance(value, MethodType) and value.__self__ is synthesizer:
                 setattr(twin, name, MethodType(value.__func__, twin))
-        return engine  # type: ignore[no-any-return]
+        if not self._splits:
+            return twin
+        engine = copy(self._engine)
+        engine._response_synthesizer = twin
+        return engine
 
     def _read(self, recording: Recording, response: RESPONSE_TYPE | None) -> Reply:
-        reply = reply_of(recording, response)
+        last = recording.last
+        around = [self._engine, *(last.engines if last else ())]
+        is_transparent = all(type(engine) in _TRANSPARENT for engine in around)
+        is_bare = is_transparent and last is not None and is_stock(type(last.synthesizer))
+        reply = reply_of(recording, response, is_bare)
         if not self._asked:
-            self._asked = True
-            self.response = response or _unanswered(recording.nodes)
-            self.output_cls = output_cls_behind(recording, response) or class_of(self.response)
-            if not self._direct and (calls := recording.answering_calls):
-                model = LLMModel(calls[-1].llm)
-                self.name = model.name
-                # An engine that reworks its LLM's reply, say to redact it, must not be bypassed.
-                self._direct = model if calls[-1].text.strip() == reply.text.strip() else None
+            self._learn_from_first(recording, response)
+            if last and not self._splits and is_transparent and response is last.response:
+                self._synthesizer, self.nodes = last.synthesizer, last.nodes
+                self._retrieval.calls = recording.calls[: last.first_call]
         return reply
 
+    def _learn_from_first(self, recording: Recording, response: RESPONSE_TYPE | None) -> None:
+        last = recording.last
+        self._asked = True
+        self.response = response or _unanswered(last.source_nodes if last else [])
+        self.syntheses += recording.syntheses
+        self.has_source |= bool(self.response.source_nodes or recording.retrieved or last)
+        self.output_cls = output_cls_behind(recording, response) or class_of(self.response)
+        if not self._splits and (calls := recording.answering_calls):
+            self.name = name_of(calls[-1].llm)
 
-def can_split(engine: BaseQueryEngine) -> bool:
+
+def _can_split(engine: BaseQueryEngine) -> bool:
     """Whether `query` is `retrieve` and then `synthesize`, with nothing added by a subclass."""
     querying = {"query", "aquery", "_query", "_aquery"}
     owner = next(kind for kind in type(engine).__mro__ if querying & vars(kind).keys())
-    return {"retrieve", "synthesize", "asynthesize"} <= vars(owner).keys()
+    is_plain = is_stock(owner) and owner is not TransformQueryEngine
+    return is_plain and {"retrieve", "synthesize", "asynthesize"} <= vars(owner).keys()
 
 
 def with_text(query: QueryBundle, text: str) -> QueryBundle:
@@ -158,9 +215,11 @@ def _unanswered(nodes: list[NodeWithScore]) -> Response:
 
 
 @contextmanager
-def _listening() -> Iterator[Recording]:
+def _listening(retrieval: Recording) -> Iterator[Recording]:
     """Record a query. A reply that its parser raises on is a bad answer, not an error."""
     recording = Recording(is_wrapped=True)
+    if cut := first_cut(retrieval.calls):
+        recording.calls.append(cut)
     try:
         with record(recording):
             yield recording

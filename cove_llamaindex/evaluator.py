@@ -1,5 +1,6 @@
 """`CoveEvaluator`: LlamaIndex's evaluator interface over `verify`."""
 
+import asyncio
 import inspect
 from collections.abc import AsyncGenerator, Generator, Sequence
 from typing import Any, Unpack
@@ -13,15 +14,15 @@ from llama_index.core.base.response.schema import (
 from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.prompts.mixin import PromptDictType
 
-from cove_core import Finding, Options, Passage, Policy, Report, UsageError, verify
+from cove_core import WITHHELD, Finding, Options, Passage, Policy, Report, UsageError, verify
 from cove_llamaindex.responses import (
     astream_of,
     class_of,
-    passages_of,
     stream_of,
     text_of,
     unless_empty,
 )
+from cove_llamaindex.sources import passages_of
 
 _MOST_FAULTS = 10
 
@@ -55,8 +56,9 @@ class CoveEvaluator(BaseEvaluator):
         **kwargs: Any,
     ) -> CoveEvaluation:
         try:
-            texts = [contexts] if isinstance(contexts, str) else contexts or ()
-            return self._evaluate(query, response, [Passage(text) for text in texts])
+            texts = [contexts] if isinstance(contexts, str) else contexts
+            passages = None if texts is None else [Passage(text) for text in texts]
+            return self._evaluate(query, response, passages)
         except Exception as error:
             return _invalid(query, error)
 
@@ -67,7 +69,7 @@ class CoveEvaluator(BaseEvaluator):
         contexts: Sequence[str] | None = None,
         **kwargs: Any,
     ) -> CoveEvaluation:
-        return self.evaluate(query, response, contexts)
+        return await asyncio.to_thread(self.evaluate, query, response, contexts)
 
     def evaluate_response(
         self, query: str | None = None, response: RESPONSE_TYPE | None = None, **kwargs: Any
@@ -80,7 +82,10 @@ class CoveEvaluator(BaseEvaluator):
             elif isinstance(response, AsyncStreamingResponse) and response.response_txt is None:
                 asyncio_run(_abuffer(response))
             passages = passages_of(response.source_nodes)
-            return self._evaluate(query, text_of(response), passages, class_of(response))
+            text, saved = text_of(response), (response.metadata or {}).get("cove")
+            if text == WITHHELD and saved:
+                return _evaluation(query, text, passages, Report.from_dict(saved))
+            return self._evaluate(query, text, passages, class_of(response))
         except Exception as error:
             return _invalid(query, error)
 
@@ -92,30 +97,40 @@ class CoveEvaluator(BaseEvaluator):
                 await _abuffer(response)
             except Exception as error:
                 return _invalid(query, error)
-        return self.evaluate_response(query, response)
+        return await asyncio.to_thread(self.evaluate_response, query, response)
 
     def _evaluate(
-        self, query: str | None, text: str | None, passages: list[Passage], schema: Any = None
+        self,
+        query: str | None,
+        text: str | None,
+        passages: list[Passage] | None,
+        schema: Any = None,
     ) -> CoveEvaluation:
         if text is None:
             raise UsageError("There is no response to evaluate.")
         options: Options = {"schema": schema, "context": passages, "question": query}
         report = verify(unless_empty(text), policy=self._policy, **(options | self._options))
-        return CoveEvaluation(
-            query=query,
-            contexts=[passage.text for passage in passages],
-            response=text,
-            passing=report.ok,
-            score=report.confidence,
-            feedback=_feedback(report),
-            report=report.to_dict(),
-        )
+        return _evaluation(query, text, passages or [], report)
 
     def _get_prompts(self) -> PromptDictType:
         return {}
 
     def _update_prompts(self, prompts_dict: PromptDictType) -> None:
         pass
+
+
+def _evaluation(
+    query: str | None, text: str, passages: list[Passage], report: Report
+) -> CoveEvaluation:
+    return CoveEvaluation(
+        query=query,
+        contexts=[passage.text for passage in passages],
+        response=text,
+        passing=report.ok,
+        score=report.confidence,
+        feedback=_feedback(report),
+        report=report.to_dict(),
+    )
 
 
 def _buffer(response: StreamingResponse) -> None:
@@ -150,7 +165,22 @@ def _feedback(report: Report) -> str:
         return "No check applied to this answer."
     if report.verdict == "pass":
         return "Every check that applies held."
-    return "\n".join(map(_describe, report.faults[:_MOST_FAULTS]))
+    faults = report.faults[:_MOST_FAULTS]
+    return "\n".join(_describe(fault) + _confidence_at(fault, report) for fault in faults)
+
+
+def _confidence_at(fault: Finding, report: Report) -> str:
+    """The figure of the field or claim that a fault is in."""
+    for claim in report.evidence:
+        if claim.position is None:
+            is_at_fault = bool(fault.path)
+        else:
+            is_at_fault = fault.position in range(
+                claim.position, claim.position + len(str(claim.value))
+            )
+        if claim.path == fault.path and is_at_fault and claim.confidence is not None:
+            return f" (confidence {claim.confidence:.2f})"
+    return ""
 
 
 def _describe(fault: Finding) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import AsyncGenerator, Callable, Generator
+from copy import deepcopy
 from functools import partial
 from os import PathLike
 from typing import Any, Self, Unpack
@@ -18,7 +19,7 @@ from llama_index.core.instrumentation.events.query import QueryStartEvent
 from pydantic import PrivateAttr
 
 from cove_core import Cove, Memory, Options, Policy, Report, verify
-from cove_llamaindex.models import LLMModel
+from cove_llamaindex.models import NamedModel, name_of
 from cove_llamaindex.recording import (
     LISTENERS,
     Recording,
@@ -28,7 +29,8 @@ from cove_llamaindex.recording import (
     active,
     record,
 )
-from cove_llamaindex.responses import output_cls_of, passages_of, reply_of
+from cove_llamaindex.responses import output_cls_of, reply_of
+from cove_llamaindex.sources import passages_of
 
 logger = logging.getLogger("cove")
 
@@ -67,6 +69,16 @@ class CoveEventHandler(BaseEventHandler):
         self._policy, self._on_report, self._options = policy, on_report, options
         self._subscription = Subscription(_Syntheses(self._learn), self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the same settings, and is not installed."""
+        settings = {"policy": self._policy, "on_report": self._on_report, **self._options}
+        return partial(type(self), **settings), (self._memory,)
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        build, arguments = self.__reduce__()
+        twin: Self = build(*deepcopy(arguments, memo))
+        return twin
+
     @classmethod
     def class_name(cls) -> str:
         return "CoveEventHandler"
@@ -104,11 +116,13 @@ class CoveEventHandler(BaseEventHandler):
             return
         try:
             options: Options = {
-                "schema": output_cls_of(recording.synthesizer),
-                "context": passages_of(recording.nodes),
+                "schema": output_cls_of(recording.syntheses[-1].synthesizer),
+                "context": passages_of(recording.syntheses[-1].source_nodes),
                 **self._options,
             }
-            cove = Cove(LLMModel(calls[-1].llm), memory=self._memory, policy=self._policy)
+            cove = Cove(
+                NamedModel(name_of(calls[-1].llm)), memory=self._memory, policy=self._policy
+            )
             report = cove.observe(query, reply_of(recording, response), **options)
             if self._on_report:
                 self._on_report(report)

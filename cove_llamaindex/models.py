@@ -1,48 +1,17 @@
-"""A LlamaIndex LLM as a COVE `Model`."""
+"""The name and the settings of a LlamaIndex LLM, and a request as the text of a query."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from llama_index.core.llms import LLM, ChatMessage
+from llama_index.core.llms import LLM
 from llama_index.core.llms.structured_llm import StructuredLLM
 
 from cove_core import Model, Reply, Request, UsageError
-from cove_llamaindex.calls import Call
 
 # The role of the message that holds the nodes: they are material, not anyone's instructions.
 SOURCE_ROLE = "tool"
 
 _TOKEN_LIMITS = ("max_tokens", "max_new_tokens", "max_output_tokens")
-
-
-class LLMModel(Model):
-    """Calls an LLM directly, past any synthesiser."""
-
-    def __init__(self, llm: LLM) -> None:
-        if not isinstance(llm, LLM):
-            raise UsageError(f"Expected a LlamaIndex LLM, not {type(llm).__name__}.")
-        self.llm = llm.llm if isinstance(llm, StructuredLLM) else llm
-        self.name = self.llm.metadata.model_name
-
-    def complete(self, request: Request) -> Reply:
-        call = Call()
-        call.hear(with_settings(self.llm, request).chat(self._messages(request)))
-        return call.reply()
-
-    async def acomplete(self, request: Request) -> Reply:
-        call = Call()
-        call.hear(await with_settings(self.llm, request).achat(self._messages(request)))
-        return call.reply()
-
-    def _messages(self, request: Request) -> list[ChatMessage]:
-        # `chat` leaves out the LLM's own system prompt, which a synthesiser would send.
-        sources = [m["content"] for m in request.messages if m["role"] == SOURCE_ROLE]
-        system = "\n\n".join(filter(None, [self.llm.system_prompt, *sources]))
-        turns = [m for m in request.messages if m["role"] != SOURCE_ROLE]
-        return [
-            *([ChatMessage(role="system", content=system)] if system else []),
-            *(ChatMessage(role=turn["role"], content=turn["content"]) for turn in turns),
-        ]
 
 
 class NamedModel(Model):
@@ -53,6 +22,21 @@ class NamedModel(Model):
 
     def complete(self, request: Request) -> Reply:
         raise UsageError(f"{self.name!r} is only a model's name, and cannot be called.")
+
+
+def name_of(llm: LLM) -> str:
+    if not isinstance(llm, LLM):
+        raise UsageError(f"Expected a LlamaIndex LLM, not {type(llm).__name__}.")
+    return llm.metadata.model_name
+
+
+def standing_in(fallback: LLM, llm: LLM) -> LLM:
+    """A fallback with the system prompt, the parser and the class of the LLM that it replaces."""
+    if isinstance(llm, StructuredLLM):
+        return llm.model_copy(update={"llm": standing_in(fallback, llm.llm)})
+    system = "\n\n".join(dict.fromkeys(filter(None, [llm.system_prompt, fallback.system_prompt])))
+    parser = llm.output_parser or fallback.output_parser
+    return fallback.model_copy(update={"system_prompt": system or None, "output_parser": parser})
 
 
 def with_settings(llm: LLM, request: Request) -> LLM:

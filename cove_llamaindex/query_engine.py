@@ -1,5 +1,7 @@
 """`CoveQueryEngine`: any query engine, with its answers checked and repaired."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
 
@@ -12,6 +14,7 @@ from llama_index.core.schema import NodeWithScore, QueryBundle
 
 from cove_core import (
     Cove,
+    Delivery,
     Finding,
     Memory,
     Options,
@@ -23,22 +26,24 @@ from cove_core import (
     verify,
 )
 from cove_llamaindex.engine_model import EngineModel
-from cove_llamaindex.models import SOURCE_ROLE, LLMModel
-from cove_llamaindex.responses import passages_of, response_of
+from cove_llamaindex.models import SOURCE_ROLE, name_of
+from cove_llamaindex.responses import response_of, without_answers
 
 
 class CoveQueryEngine(BaseQueryEngine):
     """Checks an engine's answer against its source nodes, and repairs it on the same nodes.
 
-    The report is in `response.metadata["cove"]`. On `fail` the text is "Empty Response".
+    The report is in `response.metadata["cove"]`. A flagged answer is withheld: text becomes
+    `WITHHELD`, and a typed value raises `VerificationError`.
 
     Args:
         query_engine: The engine to wrap.
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Budgets, switches and limits.
         fallback: An LLM that takes the last try of a repair.
-        strict: Raise `VerificationError` on `review` and `fail`. An agent sees only a tool's
-            text, so this is how it learns that an answer is in doubt.
+        strict: For a flagged answer, True raises, False delivers it, and a function of the report
+            gives the answer to use.
+        on_report: Called with the report on each answer.
         options: The keyword arguments of `verify`. `schema` defaults to the engine's `output_cls`.
     """
 
@@ -49,7 +54,8 @@ class CoveQueryEngine(BaseQueryEngine):
         memory: Memory | str | PathLike[str] | None = None,
         policy: Policy | None = None,
         fallback: LLM | None = None,
-        strict: bool = False,
+        strict: bool | Callable[[Report], Any] | None = None,
+        on_report: Callable[[Report], object] | None = None,
         **options: Unpack[Options],
     ) -> None:
         if not isinstance(query_engine, BaseQueryEngine):
@@ -57,12 +63,13 @@ class CoveQueryEngine(BaseQueryEngine):
                 f"query_engine must be a query engine, not {type(query_engine).__name__}. "
                 "For an index, pass index.as_query_engine(llm=llm)."
             )
+        if fallback is not None:
+            name_of(fallback)
         verify("", policy=policy, **options)  # refuse a broken schema before any call is paid for
         super().__init__(query_engine.callback_manager)
         self.memory = memory if isinstance(memory, Memory) else Memory(memory)
-        self._engine, self._policy, self._options = query_engine, policy, options
-        self._fallback = None if fallback is None else LLMModel(fallback)
-        self._strict = strict
+        self._engine, self._policy, self._options = query_engine, policy or Policy(), options
+        self._fallback, self._delivery = fallback, Delivery(strict, on_report)
 
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         payload = {EventPayload.QUERY_STR.value: query_bundle.query_str}
@@ -98,21 +105,31 @@ class CoveQueryEngine(BaseQueryEngine):
         return self._respond(model, await self._cove(model).arun(prompt, reply=reply, **options))
 
     def _cove(self, model: EngineModel) -> Cove:
-        return Cove(model, memory=self.memory, policy=self._policy, fallback=self._fallback)
+        policy = self._policy
+        if not model.can_repair:
+            policy = replace(policy, repair=False, consistency="never")
+        if not model.has_source and self._options.get("context") is None:
+            policy = replace(policy, task_metrics=False)  # the question is no source
+        return Cove(model, memory=self.memory, policy=policy, fallback=model.on(self._fallback))
 
     def _case(self, model: EngineModel) -> tuple[list[dict[str, Any]], Options]:
-        passages = passages_of(model.nodes or model.response.source_nodes)
-        options: Options = {"context": passages, **self._options}
-        if options.get("schema") is None:
-            options["schema"] = model.output_cls
+        passages = model.passages()
+        options: Options = {"context": passages if model.has_source else None, **self._options}
+        options["schema"] = self._schema(model)
         # The source has a message of its own, which the engine leaves out: it shows the nodes.
         source = "\n\n".join(["Source:", *(passage.text for passage in passages)])
         return [{"role": SOURCE_ROLE, "content": source}, *_as_asked(model).messages], options
 
+    def _schema(self, model: EngineModel) -> Any:
+        schema = self._options.get("schema")
+        return model.output_cls if schema is None else schema
+
     def _respond(self, model: EngineModel, report: Report) -> RESPONSE_TYPE:
-        if self._strict:
-            report.unwrap()
-        return response_of(report, like=model.response)
+        self._delivery.announce(report)
+        other = self._delivery.substitute(report, typed=self._schema(model) is not None)
+        if other is None:
+            return response_of(report, model.response)
+        return response_of(report, without_answers(model.response, model.syntheses), other)
 
     def retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return self._engine.retrieve(query_bundle)

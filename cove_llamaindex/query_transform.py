@@ -12,7 +12,7 @@ from llama_index.core.schema import QueryBundle
 
 from cove_core import Cove, Memory, Options, Policy, verify
 from cove_llamaindex.engine_model import with_text
-from cove_llamaindex.models import LLMModel, NamedModel, as_query
+from cove_llamaindex.models import NamedModel, as_query, name_of
 
 
 class CoveQueryTransform(BaseQueryTransform):
@@ -40,7 +40,7 @@ class CoveQueryTransform(BaseQueryTransform):
                 warnings.warn("Hints are kept for each model: pass the engine's llm.", stacklevel=2)
         if isinstance(llm, StructuredLLM):
             options.setdefault("schema", llm.output_cls)
-        model = NamedModel(llm) if isinstance(llm, str) else LLMModel(llm)
+        model = NamedModel(llm if isinstance(llm, str) else name_of(llm))
         self._cove = Cove(model, memory=memory, policy=policy)
         # An empty context says that a source will come, so the query is not taken for one.
         self._options: Options = {"context": [], **options}

@@ -4,6 +4,7 @@ A response does not say that its reply was cut off or what it cost, and a synthe
 both a reply that it cannot parse and some of a provider's errors. Only the dispatcher sees them.
 """
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from dataclasses import dataclass, field
 from inspect import BoundArguments
 from typing import Any
 
+from llama_index.core.base.base_query_engine import BaseQueryEngine
+from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events import BaseEvent
@@ -55,46 +58,80 @@ class Span:
 
 
 @dataclass(eq=False)
+class Synthesis:
+    """One run of a synthesiser."""
+
+    synthesizer: BaseSynthesizer
+    nodes: list[NodeWithScore]
+    extra_nodes: list[NodeWithScore]
+    """Listed among the sources, but not shown to the LLM."""
+    engines: list[BaseQueryEngine]
+    """Those that its answer passes through."""
+    first_call: int
+    response: Any = None
+    answer: Any = None
+    """The response's text or object, as it was before an engine could change it."""
+
+    @property
+    def source_nodes(self) -> list[NodeWithScore]:
+        return [*self.nodes, *self.extra_nodes]
+
+
+@dataclass(eq=False)
 class Recording:
-    """The last synthesis of a query, and every LLM call on the way."""
+    """The syntheses of a query, and every LLM call on the way."""
 
     is_wrapped: bool = False
     """A CoveQueryEngine is making this query."""
     calls: list[Call] = field(default_factory=list)
-    synthesizer: BaseSynthesizer | None = None
-    nodes: list[NodeWithScore] = field(default_factory=list)
-    answer: Any = None
-    """The synthesiser's text or object, as it was before the engine could change it."""
-    _synthesis_start: int = 0
+    syntheses: list[Synthesis] = field(default_factory=list)
+    retrieved: bool = False
     _call_of: dict[str | None, Call] = field(default_factory=dict)
+    _synthesis_of: dict[str, Synthesis] = field(default_factory=dict)
+    _engines_around: dict[str | None, list[BaseQueryEngine]] = field(default_factory=dict)
+    _synthesising: set[str] = field(default_factory=set)
+
+    @property
+    def last(self) -> Synthesis | None:
+        return self.syntheses[-1] if self.syntheses else None
 
     @property
     def answering_calls(self) -> list[Call]:
         """The calls that wrote the answer, without those that chose a route or sub-questions."""
-        return self.calls[self._synthesis_start :] if self.synthesizer else self.calls[-1:]
+        return self.calls[self.last.first_call :] if self.last else self.calls[-1:]
 
     def enter(self, span: Span, parent: str | None) -> None:
+        engines = self._engines_around.get(parent, [])
+        if isinstance(span.instance, BaseQueryEngine):
+            engines = [*engines, span.instance]
+        self._engines_around[span.id] = engines
+        if parent in self._synthesising or isinstance(span.instance, BaseSynthesizer):
+            self._synthesising.add(span.id)
+        self.retrieved = self.retrieved or isinstance(span.instance, BaseRetriever)
         if parent in self._call_of:  # such as a `chat` that is built on `complete`
             self._call_of[span.id] = self._call_of[parent]
         elif span.is_call:
             prompt = span.arguments.get("messages") or span.arguments.get("prompt", "")
-            self._call_of[span.id] = Call(span.instance, prompt)
-            self.calls.append(self._call_of[span.id])
+            call = Call(span.instance, prompt, in_synthesis=span.id in self._synthesising)
+            self._call_of[span.id] = call
+            self.calls.append(call)
         elif span.is_synthesis:
-            self.synthesizer, self._synthesis_start = span.instance, len(self.calls)
-            extra = span.arguments.get("additional_source_nodes") or ()
-            self.nodes = [*span.arguments["nodes"], *extra]
+            nodes = list(span.arguments["nodes"])
+            extra = list(span.arguments.get("additional_source_nodes") or ())
+            synthesis = Synthesis(span.instance, nodes, extra, engines, len(self.calls))
+            self._synthesis_of[span.id] = synthesis
+            self.syntheses.append(synthesis)
 
     def leave(self, span: Span, result: Any, error: BaseException | None) -> None:
         if call := self._call_of.get(span.id):
             call.error = error  # the outermost span leaves last, and so decides
             if isinstance(result, LLMResponse):
                 call.hear(result)
-        elif span.is_synthesis:
-            self.answer = deepcopy(getattr(result, "response", None))
+        elif synthesis := self._synthesis_of.get(span.id):
+            synthesis.response = result
+            synthesis.answer = deepcopy(getattr(result, "response", None))
         elif "output_cls" in span.arguments and self.calls:
-            # Older releases return the error's text in place of the object.
-            self.calls[-1].rejected = error is not None or isinstance(result, str)
+            self.calls[-1].rejected = error is not None
 
     def hear(self, event: BaseEvent) -> None:
         """A stream is read after its span has ended, so its chunks come only as events."""
@@ -191,6 +228,12 @@ def _with(handlers: list[Any], ours: Any, wanted: bool) -> list[Any]:
 
 
 _DISPATCHER_LOCK = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_DISPATCHER_LOCK.acquire,
+        after_in_parent=_DISPATCHER_LOCK.release,
+        after_in_child=_DISPATCHER_LOCK.release,
+    )
 LISTENERS = Subscription(SpanListener(), _EventListener())
 
 

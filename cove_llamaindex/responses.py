@@ -1,7 +1,6 @@
-"""Between LlamaIndex's responses and nodes, and COVE's replies, passages and reports."""
+"""Between LlamaIndex's responses, and COVE's replies and reports."""
 
 import json
-import re
 from collections.abc import AsyncGenerator, Generator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,32 +14,21 @@ from llama_index.core.base.response.schema import (
 )
 from llama_index.core.llms.structured_llm import StructuredLLM
 from llama_index.core.response_synthesizers import Accumulate
-from llama_index.core.schema import MetadataMode, NodeWithScore
+from llama_index.core.schema import NodeWithScore, TextNode
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
-from cove_core import Passage, Reply, Report
+from cove_core import WITHHELD, Reply, Report
 from cove_llamaindex.calls import Call
-from cove_llamaindex.recording import Recording
+from cove_llamaindex.recording import Recording, Synthesis
+from cove_llamaindex.sources import is_own_words
 
 EMPTY = "Empty Response"
 
-# Sub-question and multi-step engines list the model's own earlier answers among their sources.
-_OWN_WORDS = re.compile(r"Sub question: .*\nResponse: |\nQuestion: .*\nAnswer: ")
 
-
-def passages_of(nodes: Sequence[NodeWithScore]) -> list[Passage]:
-    """One passage for each node: its text, with the metadata that the LLM is shown."""
-    return [
-        Passage(
-            "" if _is_own_words(node) else node.get_content(MetadataMode.LLM),
-            {**node.metadata, "node_id": node.node_id},
-        )
-        for node in nodes
-    ]
-
-
-def _is_own_words(node: NodeWithScore) -> bool:
-    return not node.node.relationships and bool(_OWN_WORDS.match(node.get_content()))
+def is_stock(kind: type) -> bool:
+    """Whether a class is LlamaIndex's own. Any other may redact an answer, or write somewhere."""
+    return kind.__module__.startswith("llama_index.core.")
 
 
 def output_cls_of(synthesizer: Any) -> type[BaseModel] | None:
@@ -56,8 +44,10 @@ def output_cls_behind(
     recording: Recording, response: RESPONSE_TYPE | None
 ) -> type[BaseModel] | None:
     """The synthesiser's class, unless the engine went on to make something else of its answer."""
-    is_unchanged = getattr(response, "response", None) == recording.answer
-    return output_cls_of(recording.synthesizer) if is_unchanged else None
+    last = recording.last
+    if last and getattr(response, "response", None) == last.answer:
+        return output_cls_of(last.synthesizer)
+    return None
 
 
 def text_of(response: RESPONSE_TYPE | None) -> str:
@@ -72,8 +62,8 @@ def text_of(response: RESPONSE_TYPE | None) -> str:
 
 
 def unless_empty(text: str) -> str:
-    """LlamaIndex's placeholder is no answer."""
-    return "" if text == EMPTY else text
+    """LlamaIndex's placeholder is no answer, nor is that of an inner CoveQueryEngine."""
+    return "" if text in (EMPTY, WITHHELD) else text
 
 
 def class_of(response: RESPONSE_TYPE) -> type[BaseModel] | None:
@@ -82,16 +72,19 @@ def class_of(response: RESPONSE_TYPE) -> type[BaseModel] | None:
     return None
 
 
-def reply_of(recording: Recording, response: RESPONSE_TYPE | None) -> Reply:
-    """What the model said, and what the whole query cost. Raises a provider's error."""
+def reply_of(recording: Recording, response: RESPONSE_TYPE | None, is_bare: bool = True) -> Reply:
+    """What the model said, and what the whole query cost. Raises a provider's error.
+
+    `is_bare` says that nothing but LlamaIndex's own code stands between the LLM and the caller.
+    """
     calls = recording.answering_calls
     for call in calls:
         if call.error:
             raise call.error
     if output_cls_behind(recording, response):
-        reply = _structured_reply(recording, response)
+        reply = _structured_reply(recording, response, is_bare)
     else:
-        reply = _text_reply(calls, unless_empty(text_of(response)))
+        reply = _text_reply(recording, unless_empty(text_of(response)))
     return replace(
         reply,
         input_tokens=sum(call.input_tokens or 0 for call in recording.calls) or None,
@@ -99,46 +92,73 @@ def reply_of(recording: Recording, response: RESPONSE_TYPE | None) -> Reply:
     )
 
 
-def _text_reply(calls: list[Call], answer: str) -> Reply:
+def first_cut(calls: Sequence[Call]) -> Call | None:
+    """The first part of an answer that was cut off. All that is built on it is cut off too."""
+    return next((call for call in calls if call.in_synthesis and call.ended_early), None)
+
+
+def _text_reply(recording: Recording, answer: str) -> Reply:
+    calls = recording.calls
     if not answer and calls and calls[-1].finish_reason == "refusal":
         return calls[-1].reply()
-    # An engine may go on to call its LLM for something else, such as a one-word grade.
+    # An engine may also call its LLM for something else, such as a one-word grade.
     authors = [call for call in calls if call.text.strip() in answer]
-    return Reply(answer, authors[-1].finish_reason if authors else None)
+    if calls and not (authors or recording.last):  # the engine has reworked a reply
+        authors = [max(calls, key=lambda call: len(call.text))]
+    cut = first_cut(calls) or next((call for call in authors if call.ended_early), None)
+    last = cut or (authors[-1] if authors else None)
+    return Reply(answer, last.finish_reason if last else None)
 
 
-def _structured_reply(recording: Recording, response: RESPONSE_TYPE | None) -> Reply:
+def _structured_reply(recording: Recording, response: RESPONSE_TYPE | None, is_bare: bool) -> Reply:
     """The model's own text, since LlamaIndex's parser closes a cut-off reply or loses it."""
-    calls = recording.answering_calls
+    calls, cut = recording.answering_calls, first_cut(recording.calls)
+    if cut and not (is_bare and calls == [cut]):
+        return Reply("", cut.finish_reason)  # a whole object would hide the cut
+    if not is_bare:
+        return Reply(unless_empty(text_of(response)))
     if isinstance(response, PydanticResponse):
         accepted = [call for call in calls if not call.rejected]
         return accepted[-1].reply() if accepted and accepted[-1].text else Reply(text_of(response))
     # A reply to one chunk of a long source is not the answer, however well it reads.
-    texts = [node.get_content() for node in recording.nodes]
+    texts = [node.get_content() for node in recording.syntheses[-1].nodes]
     if calls and all(map(calls[-1].was_shown, texts[:1] + texts[-1:])):
         return calls[-1].reply()
     return Reply("")
 
 
-def response_of(report: Report, like: RESPONSE_TYPE) -> RESPONSE_TYPE:
-    """The checked answer, with the nodes and metadata of `like`, and streamed if that was."""
+def without_answers(response: RESPONSE_TYPE, syntheses: Sequence[Synthesis]) -> RESPONSE_TYPE:
+    """A response without the copies of its answer, and without the sub-answers that led to it."""
+    nodes = [
+        NodeWithScore(node=TextNode(id_=node.node_id, text=WITHHELD), score=node.score)
+        if is_own_words(node, syntheses)
+        else node
+        for node in response.source_nodes
+    ]
+    answer = text_of(response)
+    metadata = {
+        key: value
+        for key, value in (response.metadata or {}).items()
+        if key != "sub_qa" and not (isinstance(value, str) and value == answer)
+    }
+    return replace(response, source_nodes=nodes, metadata=metadata)
+
+
+def response_of(report: Report, like: RESPONSE_TYPE, substitute: Any = None) -> RESPONSE_TYPE:
+    """The answer to give, with the nodes and metadata of `like`, and streamed if that was."""
     nodes, metadata = like.source_nodes, {**(like.metadata or {}), "cove": report.to_dict()}
-    text = _answer_text(report)
+    if substitute is not None:
+        value, data = substitute, to_jsonable_python(substitute, by_alias=True, fallback=str)
+    else:
+        value, data = EMPTY if report.verdict == "fail" else report.value, metadata["cove"]["value"]
+    text = value if isinstance(value, str) else json.dumps(data, ensure_ascii=False)
     if isinstance(like, StreamingResponse):
         return StreamingResponse(stream_of(text), nodes, metadata, text)
     if isinstance(like, AsyncStreamingResponse):
         return AsyncStreamingResponse(astream_of(text), nodes, metadata, text)
-    if isinstance(report.value, BaseModel):
-        return PydanticResponse(report.value, nodes, metadata)
+    if isinstance(value, BaseModel):
+        return PydanticResponse(value, nodes, metadata)
     return Response(text, nodes, metadata)
-
-
-def _answer_text(report: Report) -> str:
-    if report.verdict == "fail":
-        return EMPTY
-    if isinstance(report.value, str):
-        return report.value
-    return json.dumps(report.to_dict()["value"], ensure_ascii=False)
 
 
 def stream_of(text: str) -> Generator[str, None, None]:

@@ -1,5 +1,5 @@
 import json
-from typing import Annotated, Literal
+from typing import Literal
 
 import openai
 import pytest
@@ -21,7 +21,7 @@ from langgraph.types import Command
 from pydantic import BaseModel, create_model, field_validator
 from wire import RATE_LIMITED, Says
 
-from cove_core import Policy, Quoted, Report, VerificationError
+from cove_core import Policy
 from cove_langchain import CoveCallbackHandler, CoveMiddleware
 
 ASK = "What is due on invoice LT-88213?"
@@ -63,17 +63,18 @@ def ask(request):
     return run
 
 
-def final_report(state):
+def final_verdict(state):
     last = [message for message in state["messages"] if message.type == "ai"][-1]
-    return Report.from_dict(last.response_metadata["cove"])
+    return last.response_metadata["cove"]["verdict"]
 
 
 async def test_a_good_run_costs_no_extra_call_and_sends_the_same_requests(server, agent, ask, ran):
-    state = await ask(agent(FETCH, ANSWER, system_prompt="Be brief."))
+    reports = []
+    cove = CoveMiddleware(on_report=reports.append)
+    state = await ask(agent(FETCH, ANSWER, system_prompt="Be brief.", outer=cove))
     assert (state["messages"][-1].text, ran) == (ANSWER, [("LT-88213", "original")])
-    report = final_report(state)
-    assert report.verdict == "pass"
-    assert report.evidence[0].span.metadata["tool"] == "fetch"
+    assert final_verdict(state) == "pass"
+    assert reports[-1].evidence[0].span.metadata["tool"] == "fetch"
     assert state["messages"][1].response_metadata["cove_tools"]["fetch-0"]["verdict"] == "pass"
 
     await ask(agent(FETCH, ANSWER, system_prompt="Be brief.", outer=AgentMiddleware()))
@@ -139,7 +140,7 @@ def test_arguments_that_the_model_may_choose_raise_no_alarm(server, agent, quest
 
     built = agent(calls(("search", arguments)), "Nothing was found.", tools=[search])
     state = built.invoke({"messages": [question]})
-    assert state["messages"][1].response_metadata["cove_tools"]["search-0"]["findings"] == []
+    assert state["messages"][1].response_metadata["cove_tools"]["search-0"]["codes"] == []
     assert len(server.requests) == 2
 
 
@@ -172,32 +173,8 @@ def test_the_arguments_of_a_step_are_not_judged_as_the_answer(
     replies = [calls(("read", {}))] * after_a_result + [calls(("step", arguments)), "Done."]
     cove = CoveMiddleware(policy=ONE_CALL)
     state = agent(*replies, tools=[step, read], outer=cove).invoke({"messages": [question]})
-    assert state["messages"][-3].response_metadata["cove_tools"]["step-0"]["findings"] == []
+    assert state["messages"][-3].response_metadata["cove_tools"]["step-0"]["codes"] == []
     assert state["messages"][-3].tool_calls[0]["args"] == arguments
-
-
-def test_a_tool_whose_schema_is_broken_still_runs(agent, ran, caplog):
-    schema = {"type": "object", "properties": {"size": {"type": "int"}}}
-    log = StructuredTool.from_function(
-        lambda size: ran.append(size), name="log", description="Log.", args_schema=schema
-    )
-    agent(calls(("log", {"size": 1})), "Done.", tools=[log]).invoke({"messages": ["Go."]})
-    assert ran == [1] and "log" in caplog.text
-
-
-@pytest.mark.parametrize("strict", [False, True])
-def test_strict_also_holds_back_doubted_arguments(agent, ran, strict):
-    @tool
-    def pay(account: Annotated[str, Quoted()]) -> str:
-        """Pay an account."""
-        ran.append(account)
-        return "Done."
-
-    cove = CoveMiddleware(policy=ONE_CALL, strict=strict)
-    built = agent(calls(("pay", {"account": "ZZ-00417"})), "Done.", tools=[pay], outer=cove)
-    state = built.invoke({"messages": ["Pay account LT-88213."]})
-    assert state["messages"][1].response_metadata["cove_tools"]["pay-0"]["verdict"] == "review"
-    assert ran == ([] if strict else ["ZZ-00417"])
 
 
 def test_validators_injected_arguments_and_json_schemas_of_tools(agent, ran):
@@ -240,17 +217,11 @@ async def test_the_answer_is_repaired_against_the_results_and_no_tool_runs_again
 ):
     state = await ask(agent(FETCH, WRONG_ANSWER, ANSWER))
     assert (state["messages"][-1].text, len(ran), len(state["messages"])) == (ANSWER, 1, 4)
-    assert final_report(state).verdict == "pass"
+    assert final_verdict(state) == "pass"
     assert "tools" not in server.requests[2] and "Total due 99.60" in server.prompts[2]
     assert all(
         m["role"] != "tool" and "tool_calls" not in m for m in server.requests[2]["messages"]
     )
-
-
-async def test_an_answer_that_stays_wrong_is_marked_or_raised(agent, ask):
-    assert final_report(await ask(agent(FETCH, WRONG_ANSWER))).verdict == "review"
-    with pytest.raises(VerificationError, match=r"412\.75"):
-        await ask(agent(FETCH, WRONG_ANSWER, outer=CoveMiddleware(strict=True)))
 
 
 def test_other_blocks_survive_a_repair(ran):
@@ -323,10 +294,10 @@ async def test_reports_survive_a_checkpoint_and_a_later_turn_is_judged_by_itself
         agent(*replies, checkpointer=InMemorySaver()),
         {"configurable": {"thread_id": "1"}},
     )
-    report = final_report(await ask(built, config=thread))
-    assert final_report(built.get_state(thread).values) == report
+    await ask(built, config=thread)
+    assert final_verdict(built.get_state(thread).values) == "pass"
     later = await ask(built, "What is the capital of Peru?", thread)
-    assert (final_report(later).verdict, len(server.requests), len(ran)) == ("unchecked", 4, 1)
+    assert (final_verdict(later), len(server.requests), len(ran)) == ("unchecked", 4, 1)
 
 
 def test_a_run_resumes_after_an_interrupt_with_the_repaired_arguments(agent, ran):

@@ -92,7 +92,6 @@ def test_each_providers_word_for_a_cut_off_reply(metadata):
     [
         AIMessage("", additional_kwargs={"refusal": "Not this one."}),
         AIMessage([{"type": "refusal", "refusal": "Not this one."}]),
-        AIMessage([{"type": "non_standard", "value": {"type": "refusal", "refusal": "No."}}]),
         AIMessage("Not this one.", response_metadata={"stop_reason": "refusal"}),
     ],
 )

@@ -144,9 +144,9 @@ def test_given_the_prompt_too_it_retries_in_a_pipe(server, way):
     assert memory.faults == [["truncated"]]
 
 
-async def test_parse_with_prompt_takes_the_retry_parsers_arguments():
+async def test_parse_with_prompt_repairs_against_the_prompt():
     parser = CoveOutputParser(schema=Invoice, llm=Replays(replies=[{"total": 99.6}] * 2))
-    given = {"completion": NO_TOTAL, "prompt_value": TEMPLATE.invoke({"text": INVOICE})}
+    given = {"completion": NO_TOTAL, "prompt": TEMPLATE.invoke({"text": INVOICE})}
     assert parser.parse_with_prompt(**given) == Invoice(**GOOD)
     assert await parser.aparse_with_prompt(**given) == Invoice(**GOOD)
 

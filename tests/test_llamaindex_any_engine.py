@@ -16,7 +16,6 @@ from engines import (
     engine_on,
     index_of,
     llm_on,
-    purposes,
 )
 from llama_index.core import get_response_synthesizer
 from llama_index.core.base.response.schema import PydanticResponse, Response
@@ -35,7 +34,7 @@ from llama_index.core.selectors import LLMSingleSelector
 from llama_index.core.tools import QueryEngineTool
 from wire import Raw, Says
 
-from cove_core import Policy
+from cove_core import WITHHELD, Policy
 from cove_llamaindex import CoveQueryEngine
 
 ONE_CALL = Policy(max_calls=1)
@@ -81,13 +80,13 @@ async def test_a_transform_that_costs_a_call_runs_once(server, ask):
     assert index._embed_model.queries == ["A passage on a bridge.", QUESTION]
 
 
-async def test_a_router_is_queried_again_with_the_same_embedding(server, ask):
-    index, llm = index_of(), llm_on(server.script(ROUTE, WRONG, ROUTE, RIGHT))
+async def test_a_router_is_repaired_with_no_second_route_or_retrieval(server, ask):
+    index, llm = index_of(), llm_on(server.script(ROUTE, WRONG, RIGHT))
     response = await ask(CoveQueryEngine(router_to(index.as_query_engine(llm=llm), llm)))
     report = response.metadata["cove"]
     assert (response.response, report["verdict"]) == (RIGHT, "pass")
     assert [call["model"] for call in report["calls"]] == ["wire", "wire"]
-    assert set(index._embed_model.queries) == {QUESTION}
+    assert index._embed_model.queries == [QUESTION]
     assert "selector_result" in response.metadata
 
 
@@ -123,7 +122,7 @@ async def test_a_sub_answer_is_no_evidence_for_the_answer(server, ask, answer, v
     assert response.metadata["cove"]["verdict"] == verdict
 
 
-async def test_a_custom_engine_is_first_asked_the_plain_question(ask):
+async def test_a_custom_engine_is_asked_the_plain_question_once(ask):
     asked, answers = [], iter([WRONG, RIGHT])
 
     def answer(query):
@@ -131,9 +130,8 @@ async def test_a_custom_engine_is_first_asked_the_plain_question(ask):
         return Response(next(answers), NODES, {"own": 1})
 
     response = await ask(CoveQueryEngine(custom(answer)))
-    assert (response.response, response.metadata["own"]) == (RIGHT, 1)
-    assert asked[0] == QUESTION
-    assert "1957" in asked[1]
+    assert (response.response, response.metadata["own"]) == (WITHHELD, 1)
+    assert asked == [QUESTION]
 
 
 @pytest.mark.parametrize(
@@ -148,20 +146,8 @@ def test_an_answer_with_no_nodes_is_never_a_pass(answer, verdict, found):
 def test_a_custom_engines_object_is_checked_under_its_own_class():
     invented = Bridge(designer="Otto Brandt", length_metres=410)
     engine = custom(lambda _: PydanticResponse(invented, NODES))
-    response = CoveQueryEngine(engine, policy=ONE_CALL).query(QUESTION)
+    response = CoveQueryEngine(engine, strict=False).query(QUESTION)
     assert (response.response, response.metadata["cove"]["verdict"]) == (invented, "review")
-
-
-def test_an_engine_that_reworks_its_llms_reply_is_not_bypassed(server):
-    llm = llm_on(
-        server.script(
-            f"{RIGHT} Edith Marlowe designed it in 1811.", "1. Edith Marlowe designed it."
-        )
-    )
-    engine = custom(lambda query: Response(llm.complete(query).text.replace("Edith ", ""), NODES))
-    response = CoveQueryEngine(engine).query("Describe the Tarn Bridge.")
-    assert purposes(response.metadata["cove"]) == ["answer", "claim_repair"]
-    assert response.response == f"{RIGHT} Marlowe designed it."
 
 
 def test_an_object_that_an_engine_turns_into_prose_stays_prose(server):

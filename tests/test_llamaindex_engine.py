@@ -38,7 +38,7 @@ from pydantic import BaseModel, Field
 from wire import HEAD, NO_CHOICES, RATE_LIMITED, Hangs, Raw, Says, Server
 
 import cove_llamaindex
-from cove_core import Policy, ProviderError, Report, UsageError, VerificationError
+from cove_core import WITHHELD, Policy, ProviderError, Report, UsageError, VerificationError
 from cove_llamaindex import CoveQueryEngine
 
 ONE_CALL = Policy(max_calls=1)
@@ -124,11 +124,6 @@ async def test_one_wrong_sentence_is_redone_alone(server, ask):
     assert purposes(response.metadata["cove"]) == ["answer", "claim_repair"]
 
 
-async def test_a_doubted_answer_is_returned_with_its_verdict(server, ask):
-    response = await ask(CoveQueryEngine(engine_on(server.script(WRONG))))
-    assert (response.response, response.metadata["cove"]["verdict"]) == (WRONG, "review")
-
-
 def test_the_fallback_takes_the_last_try(server):
     with Server() as second:
         fallback = llm_on(second.script(RIGHT), model="larger")
@@ -156,7 +151,7 @@ async def test_an_unusable_reply_fails_with_its_cause(server, ask, reply, code, 
     response = await ask(CoveQueryEngine(engine, policy=ONE_CALL))
     report = response.metadata["cove"]
     assert (report["verdict"], codes(report)) == ("fail", [code])
-    assert await asyncio.to_thread(str, response) == "Empty Response"
+    assert await asyncio.to_thread(str, response) == WITHHELD
     assert len(response.source_nodes) == 2
 
 
@@ -251,11 +246,12 @@ async def test_only_the_missing_field_is_asked_for_again(server, ask, structured
     assert purposes(response.metadata["cove"]) == ["answer", "field_repair"]
 
 
-async def test_prose_in_place_of_an_object_is_a_report_not_an_exception(server, ask, structured):
+async def test_prose_in_place_of_an_object_raises_with_the_report(server, ask, structured):
     server.script("It is a fine bridge.")
-    response = await ask(CoveQueryEngine(structured))
-    report = response.metadata["cove"]
-    assert (report["verdict"], report["raw"]) == ("fail", "It is a fine bridge.")
+    with pytest.raises(VerificationError) as caught:
+        await ask(CoveQueryEngine(structured))
+    report = caught.value.report
+    assert (report.verdict, report.raw) == ("fail", "It is a fine bridge.")
 
 
 async def test_a_cut_off_tool_call_is_not_closed(server, ask):
@@ -285,7 +281,7 @@ async def test_an_object_that_a_streaming_engine_would_lose_is_kept(server, ask)
 def test_a_rejected_reply_to_one_chunk_is_not_taken_for_the_answer(server):
     server.script("{'designer': 'Edith Marlowe', 'length_metres': 410}")
     engine = engine_on(server, output_cls=Bridge, response_mode="refine")
-    response = CoveQueryEngine(engine, policy=ONE_CALL).query(QUESTION)
+    response = CoveQueryEngine(engine, policy=ONE_CALL, strict=False).query(QUESTION)
     assert response.metadata["cove"]["verdict"] == "fail"
 
 
@@ -293,15 +289,10 @@ def test_an_accepted_object_outlives_a_refine_step_that_was_rejected(server):
     engine = engine_on(
         server.script(FACTS, "No change."), output_cls=Bridge, response_mode="refine"
     )
-    try:
-        engine.query(QUESTION)
-    except ValueError:
-        pytest.skip("this release of LlamaIndex does not go on after a rejected step")
-    server.script(FACTS, "No change.")
     assert CoveQueryEngine(engine).query(QUESTION).response == Bridge(**FACTS)
 
 
-@pytest.mark.parametrize(("satisfied", "text"), [(True, RIGHT), (False, "Empty Response")])
+@pytest.mark.parametrize(("satisfied", "text"), [(True, RIGHT), (False, WITHHELD)])
 def test_an_answer_that_the_synthesiser_filters_out_stays_out(server, satisfied, text):
     llm = llm_on(server.script({"query_satisfied": satisfied, "answer": RIGHT}))
     synthesizer = get_response_synthesizer(llm=llm, structured_answer_filtering=True)
@@ -367,7 +358,8 @@ def test_a_repair_too_long_for_the_window_is_packed_by_the_synthesiser(server):
     nodes = [TextNode(text=f"The ferry calls at Pier {n}. " * 40) for n in range(4)]
     llm = llm_on(server.script({}), context_window=1300)
     engine = index_of(*nodes).as_query_engine(llm=llm, similarity_top_k=4)
-    response = CoveQueryEngine(engine, schema=Stops, policy=Policy(max_calls=2)).query("Stops?")
+    cove = CoveQueryEngine(engine, schema=Stops, policy=Policy(max_calls=2), strict=False)
+    response = cove.query("Stops?")
     assert purposes(response.metadata["cove"]) == ["answer", "field_repair"]
     assert not any(all(f"Pier {n}" in prompt for n in range(4)) for prompt in server.prompts)
 

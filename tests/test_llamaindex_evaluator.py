@@ -36,6 +36,20 @@ def test_it_tells_a_supported_answer_from_an_invented_one():
     assert (wrong.query, wrong.response, wrong.contexts) == (QUESTION, WRONG, [BRIDGE])
 
 
+@pytest.mark.parametrize(
+    ("text", "schema"),
+    [
+        (f"{RIGHT} It is 975 metres long.", None),
+        ('{"length_metres": 410, "designer": "Otto Brandt"}', Bridge),
+    ],
+)
+def test_each_claim_has_a_confidence_and_the_feedback_gives_that_of_a_fault(text, schema):
+    result = CoveEvaluator(schema=schema).evaluate("Describe the Tarn Bridge.", text, [BRIDGE])
+    wrong, right = sorted(claim["confidence"] for claim in result.report["evidence"])
+    assert wrong < 0.5 < right
+    assert result.feedback.endswith(f"(confidence {wrong:.2f})")
+
+
 def test_the_report_names_the_node():
     result = CoveEvaluator().evaluate_response(QUESTION, Response(RIGHT, NODES))
     assert result.model_dump()["report"]["evidence"][0]["span"]["metadata"] == {"node_id": "bridge"}

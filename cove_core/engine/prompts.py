@@ -10,7 +10,7 @@ from cove_core.cases.images import Picture, load_images
 from cove_core.cases.tasks import detect_task
 from cove_core.engine.verification import Options, build_case
 from cove_core.errors import UsageError
-from cove_core.models.messages import Message, image_urls_in, text_of
+from cove_core.models.messages import Message, has_attachments, image_urls_in, text_of
 from cove_core.policy import Policy
 from cove_core.prevention import without_additions
 from cove_core.reading import embedded_data
@@ -23,7 +23,9 @@ def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -
         options["question"] = requests[-1]
     if not options.get("images"):
         options["images"] = [_picture(url, policy) for url in image_urls_in(prompt)]
-    source_is_prompt = options.get("context") is None and not options["images"]
+    # Where the facts may be in an image or a file, the prompt's text proves nothing.
+    is_all_text = not (options["images"] or has_attachments(prompt))
+    source_is_prompt = options.get("context") is None and is_all_text
     if source_is_prompt:
         options["context"] = _own_material(prompt, texts)
     case = build_case(policy, **options)

@@ -8,6 +8,8 @@ from cove_core.errors import UsageError
 Message = dict[str, Any]
 Prompt = str | Sequence[Mapping[str, Any]]
 
+_ATTACHMENTS = ("file", "document", "audio", "input_audio", "video", "media", "text-plain", "image")
+
 
 def as_messages(prompt: Prompt) -> list[Message]:
     """A copy of the prompt as messages, so that the caller's list is never changed."""
@@ -57,6 +59,12 @@ def image_urls_in(messages: Sequence[Message]) -> list[str]:
         for part in message["content"]
         if part.get("type") == "image_url"
     ]
+
+
+def has_attachments(messages: Sequence[Message]) -> bool:
+    """Whether a message holds what a model can read and COVE cannot, such as a PDF."""
+    lists = [content for m in messages if isinstance(content := m.get("content"), list)]
+    return any(part.get("type") in _ATTACHMENTS for parts in lists for part in parts)
 
 
 def with_images(message: Message, urls: Sequence[str]) -> Message:
