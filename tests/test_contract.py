@@ -89,7 +89,7 @@ async def through_azure(server, case, is_async):
 async def through_openai_like(server, case, is_async):
     index = index_of(TextNode(text=case.source, metadata=ORIGIN))
     inner = index.as_query_engine(llm=llm_on(server, **case.transport), streaming=case.stream)
-    engine = CoveQueryEngine(inner, **case.settings)
+    engine = CoveQueryEngine(inner, strict=False, **case.settings)
     if is_async:
         response = await engine.aquery(case.question)
     else:

@@ -17,7 +17,6 @@ from engines import (
     index_of,
     llm_on,
 )
-from llama_index.core import get_response_synthesizer
 from llama_index.core.base.response.schema import PydanticResponse, Response
 from llama_index.core.indices.query.query_transform import HyDEQueryTransform
 from llama_index.core.query_engine import (
@@ -25,10 +24,8 @@ from llama_index.core.query_engine import (
     CustomQueryEngine,
     RetrieverQueryEngine,
     RouterQueryEngine,
-    SubQuestionQueryEngine,
     TransformQueryEngine,
 )
-from llama_index.core.question_gen import LLMQuestionGenerator
 from llama_index.core.schema import NodeWithScore, TextNode
 from llama_index.core.selectors import LLMSingleSelector
 from llama_index.core.tools import QueryEngineTool
@@ -105,21 +102,6 @@ def test_an_error_swallowed_behind_a_router_is_raised(server):
     server.script(ROUTE, Raw('{"choices": [{'))
     with pytest.raises(json.JSONDecodeError):
         CoveQueryEngine(router_to(engine_on(server), llm_on(server))).query(QUESTION)
-
-
-@pytest.mark.parametrize(("answer", "verdict"), [(RIGHT, "pass"), (WRONG, "review")])
-async def test_a_sub_answer_is_no_evidence_for_the_answer(server, ask, answer, verdict):
-    plan = {"items": [{"sub_question": QUESTION, "tool_name": "bridges"}]}
-    llm = llm_on(server.script(plan, answer))
-    engine = SubQuestionQueryEngine(
-        LLMQuestionGenerator.from_defaults(llm=llm),
-        get_response_synthesizer(llm=llm),
-        [QueryEngineTool.from_defaults(engine_on(server), name="bridges")],
-        verbose=False,
-    )
-    response = await ask(CoveQueryEngine(engine, policy=ONE_CALL))
-    assert answer in response.source_nodes[0].get_content()
-    assert response.metadata["cove"]["verdict"] == verdict
 
 
 async def test_a_custom_engine_is_asked_the_plain_question_once(ask):

@@ -30,6 +30,7 @@ def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -
         options["context"] = _own_material(prompt, texts)
     case = build_case(policy, **options)
     case.source_is_prompt = source_is_prompt
+    case.source_is_missing &= not source_is_prompt
     roles = [message["role"] in ("system", "developer") for message in prompt]
     case.system = "\n\n".join(compress(texts, roles))
     case.task = case.task or detect_task(case)
