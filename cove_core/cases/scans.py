@@ -16,7 +16,7 @@ class Scan(Source):
     def __init__(self, images: Sequence[Image], policy: Policy) -> None:
         self.pictures = load_images(images, policy)
         pages = [_lay_out(picture.words(policy)) for picture in self.pictures]
-        super().__init__([Passage(text) for text, _ in pages])
+        super().__init__([Passage(text) for text, _ in pages], policy.locale)
         self._boxes = [boxes for _, boxes in pages]
 
     def __bool__(self) -> bool:

@@ -15,6 +15,7 @@ _MARK = rf"[A-Z]{{0,3}}[{SIGNS}]|[^\W\d_{UNSPACED}]{{1,4}}+/?"
 _AFTER = re.compile(rf"(?:{_MARK})(?![^\W_{UNSPACED}])")
 _BEFORE = re.compile(rf"(?:(?<![^\W\d_{UNSPACED}])({_MARK})|([{SIGNS}]))\.?[ \u00a0]{{0,3}}\Z")
 _LONGEST_MARK = 8
+_ENDS_NO_MARK = "0123456789\t\n:,-(|"
 _WIDE_SIGNS = str.maketrans("＄￡￥￦", "$£¥₩")
 _NONE = frozenset[str]()
 
@@ -39,7 +40,9 @@ def currencies_named(word: str, locale: Locale = ANY) -> frozenset[str]:
 
 def currency_before(text: str, start: int, end: int, locale: Locale = ANY) -> Currency | None:
     """The sign, code or short name that `text[start:end]` ends with."""
-    if match := _BEFORE.search(text, max(start, end - _LONGEST_MARK), end):
+    start = max(start, end - _LONGEST_MARK)
+    last = text[start:end].rstrip(" .\u00a0")[-1:]
+    if last not in _ENDS_NO_MARK and (match := _BEFORE.search(text, start, end)):
         mark = match[1] or match[2]
         if codes := marked(mark, locale):
             return Currency(match.start(), match.start() + len(mark), codes)

@@ -17,7 +17,7 @@ _MONTH_LENGTHS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _BUDDHIST_YEARS, _BUDDHIST_LEAD = range(2480, 2700), 543
 _REACH = 32  # from a month's name to the far end of its date
 
-_DIGIT = re.compile(r"\d")
+_DIGIT, _YEAR = re.compile(r"\d"), re.compile(r"\d\d\d\d")
 _GAP = re.compile(r"[-/.,،'’()\s\u200e\u200f་׳॰]{0,3}")
 _JOINED_BEFORE = re.compile(r"(?<=\d[:.,])|(?<=[$€£#])")
 _JOINED_AFTER = re.compile(r"[:.,]\d{1,3}(?!\d)|%|[ ]?[ap]\.?m\b", re.I)
@@ -59,6 +59,8 @@ def find_dates(
 ) -> Iterator[Date]:
     """The dates in `text[start:end]`, in order. A year alone is a number, not a date."""
     end = len(text) if end is None else min(end, len(text))
+    if not next(scan(_DIGIT, text, start, end), None):
+        return
     taken = start
     for date in merge(_with_names(text, start, end, locale), _in_digits(text, start, end, locale)):
         if date.start >= taken and (weak or not date.is_weak):
@@ -86,6 +88,11 @@ def _months(language: str) -> Vocabulary:
         elif other.rank != OWN:
             meanings = tuple(dict.fromkeys(other.meanings + entry.meanings))
             entries[key] = Entry(meanings, other.rank, entry.is_telling)
+    # Some language has a month that is spelt like any short word.
+    ordinary = locales.listed("function_words") | locales.listed("negations")
+    for key, entry in list(entries.items()):
+        if entry.rank > COMMON and key.isascii() and (len(key) < 3 or key in ordinary):
+            del entries[key]
     return Vocabulary(entries, short.beginnings | full.beginnings)
 
 
@@ -93,7 +100,8 @@ def _with_names(text: str, start: int, end: int, locale: Locale) -> Iterator[Dat
     taken = start
     for month in _months(locale.language).find(text, start, end):
         left, right = max(month.start - _REACH, taken), min(month.end + _REACH, end)
-        if month.start < taken or not _DIGIT.search(text, left, right):
+        needed = _DIGIT if month.entry.is_telling or month.entry.rank <= COMMON else _YEAR
+        if month.start < taken or not needed.search(text, left, right):
             continue
         earlier = reversed(list(find_words(text, left, month.start)))
         before = _numbers_beside(month, earlier)

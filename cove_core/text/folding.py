@@ -27,6 +27,7 @@ _PIECE = re.compile(r".{1,256}[^\x00-\x7f]{0,256}", re.DOTALL)  # it ends at ASC
 _ASCII_LOWER = bytes(range(256)).lower()
 _ASCII_DROPPED = bytes(code for code in range(128) if not chr(code).isalnum())
 _ASCII_KEPT = bytes(code < 128 and chr(code).isalnum() for code in range(256))
+_ASCII_LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
 _BLOCK = 256  # so that an index into a block fits in a byte
 _FOLDED_AT_ONCE = 1 << 16  # other threads get a turn between two pieces
 _LONGEST_CACHED = 24
@@ -78,6 +79,11 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return _WORD.findall(text.lower())
     return [fold(word) for word in _WORD.findall(normalized("NFKC", text))]
+
+
+def ascii_words(text: str) -> list[str]:
+    """The runs of letters in an ASCII text, in lower case. It is far quicker than a pattern."""
+    return text.encode().translate(_ASCII_LETTERS).decode().split()
 
 
 def abbreviates(short: str, full: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from functools import cache
 
 from cove_core import locales
-from cove_core.text.folding import UNSPACED
+from cove_core.text.folding import UNSPACED, ascii_words
 
 _SAMPLE = 1000
 _LEAST_SHARE = 0.08
@@ -14,7 +14,8 @@ _WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]")
 
 def guess_language(text: str) -> str:
     """The language whose function words the text uses most. Empty if none stands out."""
-    found = _WORD.findall(text[:_SAMPLE].lower())
+    sample = text[:_SAMPLE]
+    found = ascii_words(sample) if sample.isascii() else _WORD.findall(sample.lower())
     users = _users()
     counts: Counter[str] = Counter()
     for word in users.keys() & found:

@@ -10,8 +10,6 @@ from cove_core.text.folding import MARKS, UNSPACED, fold
 from cove_core.text.scanning import scan
 
 _MOST_FORM_WORDS = 4
-_LONGEST_FORM = 24
-_PIECE = re.compile(r"[^\s,]+")
 
 
 class Name(NamedTuple):
@@ -33,12 +31,10 @@ def split_legal_form(name: str) -> tuple[str, str]:
         for form in _unspaced_forms():
             if (bare := name.removesuffix(form).removeprefix(form)) not in (name, ""):
                 return bare.strip(), fold(form)
-    if " " in name:
-        pieces = list(_PIECE.finditer(name, max(len(name) - _LONGEST_FORM, 0)))
-        for piece in pieces[-_MOST_FORM_WORDS:]:
-            bare, form = name[: piece.start()], fold(name[piece.start() :])
-            if bare[-1:] in (" ", ",") and form in _forms():
-                return bare.rstrip(" ,"), form
+    pieces = name.rsplit(" ", _MOST_FORM_WORDS)
+    for at in range(1, len(pieces)):
+        if (form := fold("".join(pieces[at:]))) in _forms():
+            return " ".join(pieces[:at]).rstrip(" ,&"), form
     return name, ""
 
 

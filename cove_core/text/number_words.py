@@ -6,10 +6,11 @@ from decimal import Decimal
 from functools import cache
 
 from cove_core import locales
-from cove_core.text.folding import UNSPACED
+from cove_core.text.folding import UNSPACED, ascii_words
 from cove_core.text.scanning import scan
 
 _MOST_WORDS = 24
+_LONGEST_LOOK = 100_000
 _NO_LETTER = rf"[^\W\d_{UNSPACED}]"
 
 
@@ -22,6 +23,7 @@ class _Grammar:
         self.articles = locales.listed("articles", language)
         self.joiners = locales.listed("number_joiners", language)
         self.may_omit_one = language != "en"
+        self.telling = {*self.addends, *self.multipliers}
         counting = [*self.addends, *self.multipliers, *self.articles]
         first, word = _any_of(counting), _any_of([*counting, *self.joiners])
         self.word = re.compile(word, re.I)
@@ -30,6 +32,12 @@ class _Grammar:
             rf"(?=[{initials}])(?<!{_NO_LETTER})"
             rf"(?i:(?:{first})(?:[ -]?(?:{word})){{0,{_MOST_WORDS}}})(?!{_NO_LETTER})"
         )
+
+    def may_be_in(self, text: str, start: int, end: int) -> bool:
+        """English sets its number words apart, so a quick look tells that a text has none."""
+        if self.may_omit_one or end - start > _LONGEST_LOOK or not text.isascii():
+            return True
+        return not self.telling.isdisjoint(ascii_words(text[start:end]))
 
     def numbers(self, run: re.Match[str]) -> Iterator[tuple[int, int, int]]:
         """A run may hold several: "one two" is two numbers."""
@@ -89,7 +97,8 @@ def find_number_words(
     text: str, start: int, end: int, language: str = ""
 ) -> Iterator[tuple[int, int, tuple[Decimal, ...]]]:
     """The start, end and readings of each number in one language's words. English by default."""
-    if grammar := _grammar(language or "en"):
+    grammar = _grammar(language or "en")
+    if grammar and grammar.may_be_in(text, start, end):
         for run in scan(grammar.run, text, start, end):
             for first, last, value in grammar.numbers(run):
                 yield first, last, (Decimal(value),)

@@ -24,6 +24,7 @@ Sign = Literal["", "minus", "brackets", "trailing", "credit"]
 _MINUS_SIGNS = frozenset("-−–－")
 _LONGEST_SCALED = 28  # Decimal arithmetic rounds past this many digits
 _LONGEST_RANGE_GAP = 12
+_BARE = "\t\n\r"  # with these on both sides, a number has no sign, unit or currency
 
 _NUMBER = re.compile(
     r"""(?=[\d.])(?P<digits>
@@ -36,7 +37,9 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _GAP = re.compile(rf"(?:[ \u00a0\u202f\u200f]{{0,3}}|-)(?=[^\W\d_]|[%％٪‰°℃℉{SIGNS}])")
-_CURRENCY_MARK = re.compile(rf"(?:\b[A-Z]{{1,3}})?[{SIGNS}]|(?<![A-Za-z])[A-Z]{{3}}(?![A-Za-z])")
+_CURRENCY_MARK = re.compile(
+    rf"[A-Z{SIGNS}](?:(?<=[{SIGNS}])|(?<![A-Za-z].)(?:[A-Z]{{0,2}}[{SIGNS}]|[A-Z]{{2}}(?![A-Za-z])))"
+)
 _PLAIN_MARKS = str.maketrans("，．٬٫", ",.,.", " \u00a0\u202f\u2009'’")
 _SPELLINGS = {
     ".": (
@@ -75,6 +78,8 @@ class Number(NamedTuple):
 def readings(digits: str, locale: Locale = ANY) -> tuple[Decimal, ...]:
     """What digits with separators can mean: "1,250" is 1250 or 1.25, "1.349,90" is 1349.9."""
     if digits.isdecimal():
+        return (Decimal(digits),)
+    if digits[-3:-2] == "." and digits[:-3].isdecimal() and digits[-2:].isdecimal():
         return (Decimal(digits),)
     found = {
         mark: Decimal(digits.translate(plain))
@@ -143,7 +148,12 @@ def _find_digits(text: str, start: int, end: int, locale: Locale) -> Iterator[Nu
             continue
         if match["exponent"] and len(digits) <= _LONGEST_SCALED:
             values = _scaled(values, (int(match["exponent"]),))
-        yield _described(Number(*match.span(), values, (), _parts(match)), text, start, end, locale)
+        number = Number(*match.span(), values, (), _parts(match))
+        is_bare = (
+            text[number.start - 1 : number.start] in _BARE
+            and text[number.end : number.end + 1] in _BARE
+        )
+        yield number if is_bare else _described(number, text, start, end, locale)
 
 
 def _split(match: re.Match[str], separator: str) -> Iterator[Number]:
@@ -270,7 +280,8 @@ def _is_minus(text: str, position: int) -> bool:
 
 def _maybe_negative(number: Number, sign: Sign, text: str) -> Number:
     written = text[number.start : number.end]
-    is_note = written.isdigit() and len(written) != 3 and not number.currencies  # "(3)", "(2019)"
+    # "(3)", "(2019)" and "(6%)" are more often remarks.
+    is_note = number.unit or (written.isdigit() and len(written) != 3 and not number.currencies)
     negated = _negated(number.values)
     values = number.values + negated if is_note else negated + number.values
     return number._replace(values=values, sign=sign)

@@ -1,7 +1,6 @@
 """Words that multiply a number, beside it or over a whole table."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +15,8 @@ SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
 """They are also units and initials: "5m" is metres or millions."""
 
 _LETTERS = re.compile(rf"(?:mm|MM|[kmbtKMBT])(?![^\W_{UNSPACED}])")
+_NOTE = re.compile(rf"[({SIGNS}'’](?<![\d,.].)(?:000(?:'?s)?(?![\d,.])|(?<=[{SIGNS}])([mk])\))")
+_LONGEST_LEAD = 12
 
 
 class Scale(NamedTuple):
@@ -43,22 +44,17 @@ def scale_at(text: str, start: int, end: int, locale: Locale = ANY) -> Scale | N
     return Scale(start, term.end, powers, len(powers) == 1)
 
 
-def find_scale_notes(text: str, locale: Locale = ANY) -> Iterator[Scale]:
-    """Notes such as "(in thousands)" and "$'000", which scale the numbers below them."""
-    for note in scan(_note_pattern(), text):
-        if note["zeros"]:
-            yield Scale(*note.span(), (3,))
-        elif ((scale := scale_at(text, note.end(), len(text), locale)) and scale.is_sure) or (
-            scale and text[scale.end : scale.end + 1] == ")" and note["sign"]
-        ):
-            yield scale
+def find_scale_notes(text: str, locale: Locale = ANY) -> list[Scale]:
+    """Notes such as "(in thousands)", "$'000" and "(£m)", which scale the numbers below them."""
+    notes = [Scale(*note.span(), (SHORT_SCALES[note[1] or "k"],)) for note in scan(_NOTE, text)]
+    for term in vocabulary("scales", locale.language).find(text, 0, len(text)):
+        is_note = _lead().search(text, max(term.start - _LONGEST_LEAD, 0), term.start)
+        if is_note and (scale := scale_at(text, term.start, len(text), locale)) and scale.is_sure:
+            notes.append(scale)
+    return sorted(notes)
 
 
 @cache
-def _note_pattern() -> re.Pattern[str]:
-    lead = "|".join(locales.listed("scale_note_words"))
-    return re.compile(
-        rf"""(?<![\d,.])(?P<zeros>[({SIGNS}'’]000(?:'?s)?(?![\d,.]))
-           | (?:\b(?i:{lead})[ ](?:[A-Z]{{3}}[ ])?|(?P<sign>[{SIGNS}])[ ]?|[(（：])(?=[^\W\d_])""",
-        re.X,
-    )
+def _lead() -> re.Pattern[str]:
+    words = "|".join(locales.listed("scale_note_words"))
+    return re.compile(rf"(?:\b(?i:{words}) (?:[A-Z]{{3}} )?|[{SIGNS}] ?|[(（：])\Z")

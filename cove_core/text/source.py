@@ -131,7 +131,7 @@ class Source:
     def numbers(self) -> list[Number]:
         """Below a note such as "(in thousands)", a number has the scaled readings too."""
         numbers = list(find_numbers(self.text, words=True, locale=self.conventions))
-        notes = list(find_scale_notes(self.text, self.conventions))
+        notes = find_scale_notes(self.text, self.conventions)
         for at, note in enumerate(notes, 1):
             passage = bisect_right(self._starts, note.start)
             ends = [*self._starts[passage : passage + 1], len(self.text)]

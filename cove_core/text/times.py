@@ -67,15 +67,18 @@ def _time_pattern() -> re.Pattern[str]:
     spaced = "|".join(mark for mark in marks if mark.isascii())
     glued = "|".join(mark for mark in marks if not mark.isascii())
     morning, afternoon = ("|".join(locales.listed(f"{p}_words")) for p in ("morning", "afternoon"))
+    starts = [*morning.split("|"), *afternoon.split("|"), *locales.meanings("hours")]
+    initials = "".join({word[0] for word in starts})
     return re.compile(
-        rf"""(?:(?:(?P<morning>{morning})|(?P<afternoon>{afternoon}))[ ]?)?
+        rf"""(?=[\d{initials}])(?:
+            (?:(?:(?P<morning>{morning})|(?P<afternoon>{afternoon}))[ ]?)?
             (?=\d)(?<![\d.])(?<!\d:)(?P<hour>\d\d?)
             (?: [:h：](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d{{1,9}})?)?(?!\d)
               | (?:\.(?P<dotted>[0-5]\d))?(?=[ ]?(?:[ap]\.?m|{spaced})\b)
               | (?:{glued})(?![間간])(?:[ ]?(?P<counted>[0-5]?\d)[分분])?
             )
             (?:[ ]?(?P<half>[ap])(?:m\b|\.m\b\.?))?
-          | \b(?P<word>{"|".join(locales.meanings("hours"))})\b""",
+          | \b(?P<word>{"|".join(locales.meanings("hours"))})\b)""",
         re.VERBOSE | re.IGNORECASE,
     )
 

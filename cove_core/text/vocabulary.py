@@ -6,12 +6,14 @@ from functools import cache
 from typing import NamedTuple
 
 from cove_core import locales
-from cove_core.text.folding import find_words, fold, word_at, words
+from cove_core.text.folding import ascii_words, find_words, fold, splits_word, word_at, words
+from cove_core.text.lazy import lazy
 
 OWN, COMMON, OFFICIAL, RARE = range(4)
 """A language's rank: the text's own or English, one with a file, a country's, or any other."""
 
 _GAP = re.compile(r"[-\s.,&'’/()\u200c\u200d་]{0,3}")
+_PIECE, _LONGEST_WORD = 4096, 40
 _SHORTEST_TELLING = {OWN: 1, COMMON: 3, OFFICIAL: 5}
 
 
@@ -52,14 +54,31 @@ class Vocabulary:
         return found
 
     def find(self, text: str, start: int, end: int) -> Iterator[Term]:
-        entries, beginnings, taken = self.entries, self.beginnings, start
-        for match in find_words(text, start, end):
-            word = match[0]
-            key = word.lower() if word.isascii() else fold(word)
-            may_start = (key in entries or key in beginnings) and match.start() >= taken
-            if may_start and (term := self.at(text, match.start(), end)):
-                taken = term.end
-                yield term
+        taken = start
+        for first in range(start, end, _PIECE):
+            for position in self._starts(text, first, min(first + _PIECE, end)):
+                may_start = position >= taken and not splits_word(text, position)
+                if may_start and (term := self.at(text, position, end)):
+                    taken = term.end
+                    yield term
+
+    def _starts(self, text: str, start: int, end: int) -> list[int]:
+        """Where a name may start. The last word is read to its end."""
+        piece = text[start : end + _LONGEST_WORD]
+        if not piece.isascii():
+            found = (word for word in find_words(piece) if fold(word[0]) in self._first_words)
+            return [start + word.start() for word in found if start + word.start() < end]
+        starts, lower = set(), piece.lower()
+        for word in self._first_words.intersection(ascii_words(piece)):
+            at = lower.find(word)
+            while 0 <= at < end - start:
+                starts.add(start + at)
+                at = lower.find(word, at + 1)
+        return sorted(starts)
+
+    @lazy
+    def _first_words(self) -> set[str]:
+        return {key.partition(" ")[0] for key in self.entries}
 
 
 @cache
