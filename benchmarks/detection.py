@@ -4,13 +4,19 @@ import argparse
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks import tables
 from benchmarks.examples import Example, load
 from benchmarks.figures import Figures, Outcome, score
 from benchmarks.fit_confidence import left_out_fits
+from benchmarks.obedient import repaired
+from benchmarks.suggestions import left_out, suggestions
+from benchmarks.timing import receipt_ratio
 from cove_core import Policy
+from cove_core.repair import guesses
 
 BASELINE = Path(__file__).parent / "results" / "detection-eec3314.json"
 BASELINE_VERSION = "eec3314"
@@ -22,8 +28,15 @@ count in no mean. A kind of fault is scored against the gold records of its own 
 
 
 def judged(policies: dict[Example, Policy]) -> list[Outcome]:
-    reports = (example.verify(policy) for example, policy in policies.items())
-    return [Outcome(report.confidence, report.ok) for report in reports]
+    """Each right record is also repaired, by a model that takes every suggestion."""
+    reports = {example: example.verify(policy) for example, policy in policies.items()}
+    records = [(example, report) for example, report in reports.items() if example.is_record]
+    shares_for = left_out(list(suggestions(records)))
+    repairs = {}
+    for example in (example for example, _ in records if example.correct):
+        with patch.object(guesses, "measured_shares", partial(shares_for, example)):
+            repairs[example] = repaired(example, policies[example])
+    return [Outcome(r.confidence, r.ok, *repairs.get(e, ())) for e, r in reports.items()]
 
 
 def left_out_policies(examples: Sequence[Example], policy: Policy) -> dict[Example, Policy]:
@@ -64,6 +77,8 @@ def main() -> None:
     examples = load(args.folder, args.only)
     policies = left_out_policies(examples, Policy(anomalies=args.anomalies))
     figures = score(list(policies), judged(policies))
+    if not args.only:
+        figures["speed"] = {"ratio": receipt_ratio(args.folder)}
     if args.save:
         save(figures, args.save)
     show(figures)

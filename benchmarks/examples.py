@@ -49,6 +49,10 @@ class Example:
         return next((name for name in SHARED_SOURCES if source.startswith(name)), source)
 
     @property
+    def is_record(self) -> bool:
+        return isinstance(self.gold, dict)
+
+    @property
     def context_id(self) -> int:
         """What rows must not share across folds, and are resampled by."""
         return crc32((self.context or self.question).encode())

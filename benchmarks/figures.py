@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -15,6 +15,7 @@ SHARE_RIGHT = 0.75
 MEANS = {
     "mean of fields": ("fields",),
     "mean of planted": ("planted",),
+    "mean of records": ("fields", "planted"),
     "mean of prose": ("prose",),
     "mean of all": ("fields", "planted", "prose"),
 }
@@ -35,7 +36,7 @@ Figures = dict[str, dict[str, list[float]]]
 """By line and measure: the value, and the two ends of its 95% interval."""
 
 
-def score(examples: Sequence[Example], outcomes: Iterable[tuple[float, bool]]) -> Figures:
+def score(examples: Sequence[Example], outcomes: Iterable[tuple[Any, ...]]) -> Figures:
     """A line for each set, each mean over sets, and each kind of planted fault."""
     scored = [(e, Outcome(*outcome)) for e, outcome in zip(examples, outcomes, strict=True)]
     sets = _split(scored, lambda example: example.set_name)

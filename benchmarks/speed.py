@@ -9,49 +9,36 @@ has the ratio by the wall clock, which also counts waits for the disk.
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
-from typing import Any, NamedTuple
+from typing import Any
 
 import json_repair
-from langchain_core.output_parsers import PydanticOutputParser
-from pydantic import BaseModel
 
 from benchmarks.examples import rows_of
 from benchmarks.peers import extractors, instant_transport
+from benchmarks.timing import (
+    ROUNDS,
+    Job,
+    Pairs,
+    Receipt,
+    Timing,
+    by_turns,
+    checking,
+    fenced,
+    in_fresh_processes,
+    parsing,
+    ratio,
+)
 from cove_core import Memory, VerificationError, verify
 
-Job = Callable[[], Any]
-WARM_UP = 10
 MEMORY_WARM_UP = 320  # the memory refits its forest when its history doubles, so next at 640
-
-
-class Timing(NamedTuple):
-    cpu: float
-    wall: float
-
-
-Pairs = list[tuple[Timing, Timing]]
-
-
-class Receipt(BaseModel):
-    company: str
-    date: str
-    address: str
-    total: float
-
-
-def fenced(data: Any) -> str:
-    return f"```json\n{json.dumps(data, indent=2)}\n```"
 
 
 def made_up_receipt(number: int) -> dict[str, Any]:
@@ -67,16 +54,12 @@ def made_up_receipt(number: int) -> dict[str, Any]:
 
 def comparisons(folder: Path, memory: Memory) -> Iterator[tuple[str, list[tuple[Job, Job]]]]:
     receipts = rows_of(folder / "tasks/receipts.jsonl")
-    replies = [fenced(row["fields"]) for row in receipts]
-    parse = [partial(PydanticOutputParser(pydantic_object=Receipt).parse, r) for r in replies]
+    parse = [parsing(row) for row in receipts]
 
-    read = [partial(verify, reply, Receipt) for reply in replies]
+    read = [partial(verify, fenced(row), Receipt) for row in receipts]
     yield "Read and validate fenced JSON | LangChain's parser", list(zip(read, parse, strict=True))
 
-    check = [
-        partial(verify, reply, Receipt, context=row["context"], question=row["question"])
-        for reply, row in zip(replies, receipts, strict=True)
-    ]
+    check = map(checking, receipts)
     yield "The same, with all checks | LangChain's parser", list(zip(check, parse, strict=True))
 
     untidy = [r for r in rows_of(folder / "replies.jsonl") if not r["kind"].startswith("harm")]
@@ -145,25 +128,9 @@ def run_python(code: str) -> None:
     subprocess.run([sys.executable, "-c", code], check=True, env=cached)
 
 
-def timed(job: Job) -> Timing:
-    children = children_seconds()
-    wall, cpu = time.perf_counter(), time.process_time()
-    job()
-    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-    return Timing(cpu + children_seconds() - children, wall)
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def one_round(folder: Path) -> dict[str, Pairs]:
     with tempfile.TemporaryDirectory() as scratch, Memory(f"{scratch}/memory.db") as memory:
-        return {
-            name: [(timed(a), timed(b)) for a, b in pairs][min(WARM_UP, len(pairs) // 3) :]
-            for name, pairs in comparisons(folder, memory)
-        }
+        return {name: by_turns(jobs) for name, jobs in comparisons(folder, memory)}
 
 
 def median_and_p99(timings: tuple[Timing, ...]) -> str:
@@ -171,29 +138,20 @@ def median_and_p99(timings: tuple[Timing, ...]) -> str:
     return f"{median(times):.3f} / {quantiles(times, n=100, method='inclusive')[-1]:.3f}"
 
 
-def ratio(rounds: list[Pairs], clock: str) -> str:
-    """Of the two medians: in the median round, and from the lowest round to the highest."""
-    ratios = [
-        median(getattr(a, clock) for a, _ in pairs) / median(getattr(b, clock) for _, b in pairs)
-        for pairs in rounds
-    ]
-    return f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
     args = parser.parse_args()
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-        results = list(fresh.map(one_round, [args.folder] * args.rounds))
+    results = in_fresh_processes(one_round, args.folder, args.rounds)
 
     print("| Work | Peer | n | COVE median / p99, ms | Peer median / p99, ms | Ratio | Wall |")
     print("|---" * 7 + "|")
     for name in results[0]:
         rounds = [result[name] for result in results]
         sides = zip(*(pair for pairs in rounds for pair in pairs), strict=True)
-        cells = [*map(median_and_p99, sides), ratio(rounds, "cpu"), ratio(rounds, "wall")]
+        ratios = ("{:.2f} ({:.2f} to {:.2f})".format(*ratio(rounds, c)) for c in Timing._fields)
+        cells = [*map(median_and_p99, sides), *ratios]
         print(f"| {name} | {len(rounds[0])} | {' | '.join(cells)} |")
 
 

@@ -20,8 +20,14 @@ SUMMARY = {
     "Wrong answers with a confidence of 0.9 or more, %": ("mean of all", "wrong_sure"),
     "Gold records with a confidence of 0.8 or more, %": ("mean of planted", "right_sure"),
     "Calibration error": ("mean of all", "calibration_error"),
+    "Right records that cost a repair call, %": ("mean of records", "cost_a_call"),
+    "Right records spoilt and accepted, by a model that takes every suggestion or gives null, %": (
+        "mean of records",
+        "spoilt",
+    ),
     "`receipts_json` AUROC": ("receipts_json", "auroc"),
     "Gold receipts that go to review, %": (GOLD_RECEIPTS, "false_alarms"),
+    "All rules on a receipt, × LangChain's parse (range of 5 rounds)": ("speed", "ratio"),
 }
 NOT_SHARES = ("auroc", "calibration_error", "ratio")
 

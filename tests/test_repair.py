@@ -25,29 +25,6 @@ def purposes(report):
     return [call.purpose for call in report.calls]
 
 
-TWO_NAMES, BRAND = f"Toolshed Direct\n{INVOICE}", {**GOOD, "vendor": "Toolshed Direct"}
-
-
-@pytest.mark.parametrize(
-    "first", [BRAND, {**BRAND, "total": 412.75}, {**GOOD, "vendor": "Toolshed Direkt"}]
-)
-def test_a_doubted_name_is_mended_in_one_call_even_if_it_is_misspelt(first):
-    report, model = run(first, GOOD, context=TWO_NAMES)
-    assert (report.verdict, report.value) == ("pass", Invoice(**GOOD))
-    assert f'The source has "{GOOD["vendor"]}"' in model.prompts[1]
-
-
-def test_a_doubted_name_that_passes_earns_no_call():
-    report, _ = run(BRAND, context=TWO_NAMES, policy=Policy(min_confidence=0.1))
-    assert (report.verdict, purposes(report)) == ("pass", ["answer"])
-    assert [(f.code, f.severity) for f in report.findings] == [("wrong_label", "warning")]
-
-
-def test_a_doubted_name_that_the_model_stands_by_is_kept_for_review():
-    report, _ = run(BRAND, BRAND, context=TWO_NAMES)
-    assert (report.verdict, report.data, len(report.calls)) == ("review", BRAND, 2)
-
-
 @pytest.mark.parametrize(
     "patch",
     ['{"total": 99.6}', "Total: 99.60", "99.60", '```json\n{"total": "99.60"}\n```', GOOD],

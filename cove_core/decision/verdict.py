@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from cove_core.decision.calibration import certain_faults, confidences
+from cove_core.decision.calibration import confidences
 from cove_core.decision.weights import Weights
 from cove_core.records import Evidence, Finding
 from cove_core.report import Report
@@ -11,7 +11,7 @@ USUAL_FLOOR = 0.5
 ANOMALY = "cmad.anomaly"
 
 _LOWEST_MEAN_SCORE = 0.6
-_VETO_UNDER_THE_PAPER = ("rule_broken", "check_error", "no_source", "tests_not_run")
+_VETO_UNDER_THE_PAPER = ("rule_broken", "check_error", "no_source", "tests_not_run", "inconsistent")
 
 
 def decide_on_evidence(report: Report, weights: Weights, min_confidence: float | None) -> bool:
@@ -43,7 +43,7 @@ def decide_as_published(
     if report.confidence < floor:
         report.findings.append(_low_confidence(report, floor))
         return False
-    return not any(fault.code in _VETO_UNDER_THE_PAPER for fault in certain_faults(report))
+    return not any(fault.code in _VETO_UNDER_THE_PAPER for fault in report.faults)
 
 
 def _set_confidences(report: Report, weights: Weights) -> None:

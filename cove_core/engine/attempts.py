@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Generator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from cove_core.cases.case import Case
@@ -11,11 +11,15 @@ from cove_core.engine.budget import Budget
 from cove_core.engine.telemetry import Trace
 from cove_core.engine.verification import judge, read_again, read_reply
 from cove_core.memory import Lessons
+from cove_core.memory.pointers import pointed_at
 from cove_core.models.base import Model, Reply, Request
-from cove_core.models.messages import Message, begun_reply, image_urls_in, sendable, text_of, user
+from cove_core.models.messages import Message, all_text, begun_reply
 from cove_core.prevention import without_echoes
 from cove_core.reading import Reading
 from cove_core.records import Edit, Finding, Purpose
+from cove_core.repair.acceptance import is_better
+from cove_core.repair.conversation import about_a_part
+from cove_core.repair.guesses import POINTER, Guesses, kind_of
 from cove_core.repair.patches import Patch, merge
 from cove_core.report import Report, with_source
 from cove_core.schemas.paths import overlap
@@ -58,6 +62,11 @@ class Attempts:
     best: Report | None = None
     spent: str | None = None
     """The budget that stopped a call, if one did."""
+    guesses: Guesses = field(default_factory=Guesses)
+
+    def __post_init__(self) -> None:
+        for path, text in pointed_at(all_text(self.messages[-2:])):
+            self.guesses.add(path, text, kind_of(POINTER, text))
 
     def ask(self, request: Request, model: Model | None = None) -> Steps[Reply | None]:
         """Make a call if the budget allows it."""
@@ -95,13 +104,9 @@ class Attempts:
             policy.reply_tokens,
         )
 
-    def part_request(self, purpose: Purpose, text: str) -> Request:
-        """A request for a part of an answer: one message, with the images that the model saw."""
-        # Only in a conversation does the prompt hold something that its source does not.
-        if self.case.source_is_prompt and any(map(_is_earlier_reply, self.messages[:-1])):
-            messages = [*self.messages, user(sendable(text))]
-        else:
-            messages = [user(sendable(text), image_urls_in(self.messages))]
+    def part_request(self, purpose: Purpose, report: Report, text: str) -> Request:
+        """A request for a part of an answer."""
+        messages = about_a_part(self.messages, report, text, self.case)
         return replace(self.whole_request(purpose, messages), schema=None)
 
     def read(self, reply: Reply) -> Reading:
@@ -118,6 +123,7 @@ class Attempts:
 
     def judge(self, reading: Reading, raw: str, last: Iterable[Check] = ()) -> Steps[Report]:
         with self.trace.stage("check"):
+            last = (*last, self.guesses.limit_credit)
             return (yield from judge(reading, raw, self.case, self.lessons, last))
 
     def patched(self, report: Report, patch: Patch, code: str) -> Steps[Report]:
@@ -141,7 +147,7 @@ class Attempts:
 
     def offer(self, report: Report) -> None:
         """Keep an attempt if it is the best so far."""
-        if self.best is None or _rank(report) > _rank(self.best):
+        if self.best is None or is_better(report, self.best):
             self.best = report
 
     def report(self) -> Report | None:
@@ -154,13 +160,3 @@ class Attempts:
 
 def _rejects_token_cap(outcome: object) -> bool:
     return getattr(outcome, "status_code", None) == 400 and "token" in str(outcome)
-
-
-def _is_earlier_reply(message: Message) -> bool:
-    return message["role"] == "assistant" and bool(text_of(message))
-
-
-def _rank(report: Report) -> tuple[bool, bool, bool, int, float]:
-    usable, readable = report.verdict != "fail", report.data is not None
-    named = sum(fault.code not in ("low_confidence", "check_error") for fault in report.faults)
-    return report.ok, usable, readable, -named, report.confidence

@@ -8,6 +8,7 @@ from cove_core.engine.attempts import Attempts, Parsed, Steps
 from cove_core.engine.snapping import offer_with_snap
 from cove_core.models.base import Model, Reply
 from cove_core.records import Finding
+from cove_core.repair.acceptance import gives_up, may_replace_whole, mends_claim, mends_field
 from cove_core.repair.claim_rewrites import (
     Claims,
     claim_request,
@@ -16,15 +17,17 @@ from cove_core.repair.claim_rewrites import (
     read_rewrites,
 )
 from cove_core.repair.field_requests import Targets, as_json, field_request, targets_of, usable
+from cove_core.repair.guesses import without_poor_guesses
 from cove_core.repair.patches import REMOVED, Patch, read_patch
 from cove_core.repair.regeneration import regeneration
 from cove_core.report import Report
-from cove_core.schemas.paths import MISSING, Path, overlap, parse_path, value_at
+from cove_core.schemas.paths import MISSING, Path, parse_path, value_at
+from cove_core.text.masks import is_masked
 
 # These say that something may be wrong, but not what: there is nothing to tell the model.
-_UNNAMED = frozenset(
-    ("low_confidence", "low_score", "check_error", "no_source", "fingerprint_drift")
-)
+_UNNAMED = frozenset(("low_confidence", "low_score", "fingerprint_drift"))
+# These are not the model's doing, and no answer can pass while one stands.
+_BEYOND_THE_MODEL = frozenset(("check_error", "no_source", "tests_not_run"))
 
 
 class Cascade:
@@ -34,8 +37,10 @@ class Cascade:
         self._attempts, self._case = attempts, attempts.case
         self._outcomes: list[Any] = []
         self._rejected: dict[Path, list[Any]] = defaultdict(list)
+        self._given_up: set[Path] = set()
         self._reply_tokens = attempts.case.policy.reply_tokens
         self._follows_part_requests = True
+        self._broke_a_check = False
 
     def run(self) -> Steps[None]:
         attempts, stuck = self._attempts, False
@@ -51,21 +56,25 @@ class Cascade:
             self._outcomes.append(outcome)
 
     def _faults(self, report: Report) -> list[Finding]:
-        if any(f.code == "check_error" and f.severity == "fatal" for f in report.findings):
-            return []  # The schema's own code crashed, so no reply could pass.
-        faults = [fault for fault in report.faults if fault.code not in _UNNAMED]
-        if not faults and any(fault.code == "low_confidence" for fault in report.faults):
-            faults = _doubted_choices(report)
+        """Those that are worth a call: certain faults, and doubts that are likely to be real."""
+        if report.ok or self._broke_a_check or _is_beyond_the_model(report):
+            return []
+        faults = [fault for fault in report.faults if self._can_be_asked_about(fault, report)]
         lost = any(fault.code in ("truncated", "empty") for fault in faults)
         # With neither the prompt nor a source, the model could only invent what was lost.
         blind = not (self._case.question or self._case.source or self._case.images)
-        return [] if report.ok or (lost and blind) else faults
+        return [] if lost and blind else without_poor_guesses(faults, report)
+
+    def _can_be_asked_about(self, fault: Finding, report: Report) -> bool:
+        path = parse_path(fault.path)
+        if path and (path in self._given_up or is_masked(value_at(report.data, path))):
+            return False
+        return fault.code not in _UNNAMED
 
     def _try(self, best: Report, faults: list[Finding], model: Model) -> Steps[Any]:
         targets = targets_of(best, faults, self._case)
-        if targets and (doubts := _doubted_choices(best)):
-            targets = targets_of(best, faults + doubts, self._case) or targets
         if self._follows_part_requests and targets:
+            self._attempts.guesses.add_those_of(faults, best)
             return (yield from self._repair_fields(best, targets, model))
         if self._follows_part_requests and (claims := claims_of(best, faults)):
             return (yield from self._repair_claims(best, claims, model))
@@ -75,8 +84,9 @@ class Cascade:
         attempts = self._attempts
         for path, target in targets.items():
             target.reasons += [f"{as_json(value)} is wrong too." for value in self._rejected[path]]
-        request = attempts.part_request("field_repair", field_request(best, targets, self._case))
-        if not (reply := (yield from attempts.ask(request, model))):
+        text = field_request(best, targets, self._case)
+        reply = yield from attempts.ask(attempts.part_request("field_repair", best, text), model)
+        if not reply:
             return None
         patch = read_patch(reply, best.data, targets, self._case)
         if not any(value is not REMOVED or targets[p].removable for p, value in patch.items()):
@@ -85,12 +95,19 @@ class Cascade:
 
     def _keep_what_mends(self, best: Report, patch: Patch) -> Steps[Any]:
         attempts = self._attempts
+        # A model that has no value for a field could only invent one if it were asked again.
+        self._given_up |= {
+            path
+            for path, value in patch.items()
+            if gives_up(None if value is REMOVED else value, best, path)
+        }
+        patch = {path: value for path, value in patch.items() if path not in self._given_up}
         values = {path: value for path, value in patch.items() if value is not REMOVED}
-        candidate = yield from attempts.patched(best, values, "field_repair")
+        candidate = self._watched((yield from attempts.patched(best, values, "field_repair")))
         mended = {
             path: value
             for path, value in patch.items()
-            if value is REMOVED or _gravity(candidate, path) < max(1, _gravity(best, path))
+            if value is REMOVED or mends_field(candidate, best, path)
         }
         if mended:
             if mended.keys() != values.keys():
@@ -103,17 +120,26 @@ class Cascade:
 
     def _repair_claims(self, best: Report, claims: Claims, model: Model) -> Steps[Any]:
         attempts = self._attempts
-        request = attempts.part_request("claim_repair", claim_request(best, claims, self._case))
-        if not (reply := (yield from attempts.ask(request, model))):
+        text = claim_request(best, claims, self._case)
+        reply = yield from attempts.ask(attempts.part_request("claim_repair", best, text), model)
+        if not reply:
             return None
         reading = attempts.read(reply)
         rewrites = read_rewrites(reading.value, best.data, claims) if reading.value else {}
         if not rewrites:
             return self._not_followed(reply)
         text, edits = merge_claims(best.data, rewrites)
-        if edits:
-            attempts.offer((yield from attempts.edited(best, text, edits)))
-        return text if edits else None
+        if not edits:
+            return None
+        candidate = self._watched((yield from attempts.edited(best, text, edits)))
+        mended = {
+            at: new for at, new in rewrites.items() if mends_claim(candidate, best, at[0], new)
+        }
+        if mended:
+            if mended != rewrites:
+                candidate = yield from attempts.edited(best, *merge_claims(best.data, mended))
+            attempts.offer(candidate)
+        return text
 
     def _not_followed(self, reply: Reply) -> Any:
         self._follows_part_requests = False
@@ -140,34 +166,20 @@ class Cascade:
         reading = attempts.read(reply)
         if reading.value is not None:
             yield Parsed(reading.value, reading.data)
-        report = yield from attempts.judge(reading, reply.text)
-        if not _loses_evidence(best, report):
+        report = self._watched((yield from attempts.judge(reading, reply.text)))
+        if may_replace_whole(report, best):
             yield from offer_with_snap(attempts, report)
         same = reply.text == best.raw or (report.data is not None and report.data == best.data)
         return None if same or _is_refusal(report.findings) else [reply.text]
 
+    def _watched(self, candidate: Report) -> Report:
+        self._broke_a_check |= _is_beyond_the_model(candidate)
+        return candidate
 
-def _doubted_choices(report: Report) -> list[Finding]:
-    """Where the source has a likelier value. These join a call, and earn one only in `review`."""
-    doubts = (f for f in report.findings if f.severity == "warning" and f.code == "wrong_label")
-    return [doubt for doubt in doubts if doubt.path and doubt.suggestion]
+
+def _is_beyond_the_model(report: Report) -> bool:
+    return any(fault.code in _BEYOND_THE_MODEL for fault in report.faults)
 
 
 def _is_refusal(findings: list[Finding]) -> bool:
     return any(finding.code == "refusal" for finding in findings)
-
-
-def _gravity(report: Report, path: Path) -> int:
-    """2 for an invalid field, 1 for a doubted one, else 0."""
-    faults = [fault for fault in report.faults if overlap(fault.path, path)]
-    return max((2 if fault.severity == "fatal" else 1 for fault in faults), default=0)
-
-
-def _loses_evidence(old: Report, new: Report) -> bool:
-    """Whether a new answer escapes its faults by leaving out what the source supported."""
-    if old.verdict == "fail" or new.verdict == "fail":
-        return False
-    if isinstance(old.data, str) and isinstance(new.data, dict | list):
-        return True
-    quoted = {parse_path(e.path)[:1] for e in old.evidence if e.status == "quoted"}
-    return isinstance(old.data, dict) and any(value_at(new.data, p) in (None, []) for p in quoted)

@@ -5,10 +5,13 @@ from dataclasses import replace
 from cove_core.engine.attempts import Attempts, Steps
 from cove_core.models.base import Request
 from cove_core.models.messages import sendable, user, with_text
+from cove_core.reading import Reading
 from cove_core.records import Finding
+from cove_core.repair.acceptance import does_no_harm, is_better, may_replace_whole
 from cove_core.repair.comparison import Comparison
 from cove_core.repair.field_requests import Target, as_json, field_request
 from cove_core.repair.patches import REMOVED, read_patch
+from cove_core.repair.secrets import Secrets
 from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, format_path, overlap, value_at
 
@@ -23,10 +26,10 @@ def check_consistency(attempts: Attempts, first: Report) -> Steps[Report]:
     request = at_sample_temperature(attempts, attempts.whole_request("sample"), 1)
     reply = yield from attempts.ask(request)
     second = (yield from attempts.judge(attempts.read(reply), reply.text)) if reply else None
-    if second is None or second.verdict == "fail":
+    if second is None or second.verdict == "fail" or not Secrets(first).are_kept_by(second):
         note = Finding("not_compared", "", "There was no second sample to compare.", "warning")
         return replace(first, findings=[*first.findings, note])
-    if second.ok and not first.ok:
+    if second.ok and not first.ok and may_replace_whole(second, first) and is_better(second, first):
         first, second = second, first
 
     comparison = Comparison(attempts.case)
@@ -37,7 +40,7 @@ def check_consistency(attempts: Attempts, first: Report) -> Steps[Report]:
         if not any(not path or overlap(fault.path, path) for fault in second.faults)
     ]
     if not disputes:
-        return _with_agreement(first, [], second)
+        return _agreed(first)
     if disputes == [()]:
         return (yield from _settle_whole(attempts, comparison, first, second))
     return (yield from _settle_fields(attempts, comparison, first, second, disputes))
@@ -51,7 +54,7 @@ def _settle_fields(
         for path in disputes
     }
     text = field_request(first, targets, attempts.case, whole_source=True)
-    request = at_sample_temperature(attempts, attempts.part_request("dispute", text), 2)
+    request = at_sample_temperature(attempts, attempts.part_request("dispute", first, text), 2)
     reply = yield from attempts.ask(request)
     votes = read_patch(reply, first.data, disputes, attempts.case) if reply else {}
 
@@ -70,9 +73,18 @@ def _settle_fields(
         if (value := value_at(second.data, path, MISSING)) is not MISSING
     }
     settled = (yield from attempts.patched(first, patch, "dispute_settled")) if patch else first
-    if settled.verdict == "fail" or len(settled.faults) > len(first.faults):
-        return _with_agreement(first, unsettled, second)
-    return _with_agreement(settled, [path for path in unsettled if path not in patch], second)
+    if (
+        settled.verdict == "fail"
+        or len(settled.faults) > len(first.faults)
+        or not does_no_harm(settled, first)
+    ):
+        settled, patch = first, {}
+    unsettled = [path for path in unsettled if path not in patch]
+    return (
+        (yield from _disputed(attempts, settled, unsettled, second))
+        if unsettled
+        else _agreed(settled)
+    )
 
 
 def _settle_whole(
@@ -91,28 +103,29 @@ def _settle_whole(
     request = attempts.whole_request("dispute", [*history, *last_turn])
     if reply := (yield from attempts.ask(at_sample_temperature(attempts, request, 2))):
         third = attempts.read(reply)
-        for sample in (first, second):
+        for sample in (first, second) if does_no_harm(second, first) else (first,):
             if third.value is not None and not comparison.disputes(sample.data, third.data):
-                return _with_agreement(sample, [], second)
-    return _with_agreement(first, [()], second)
+                return _agreed(sample)
+    return (yield from _disputed(attempts, first, [()], second))
 
 
-def _with_agreement(report: Report, unsettled: list[Path], other: Report) -> Report:
-    scores = {**report.scores, "consistency": float(not unsettled)}
-    if not unsettled:
-        return replace(report, scores=scores)
-    findings = [
+def _agreed(report: Report) -> Report:
+    return replace(report, scores={**report.scores, "consistency": 1.0})
+
+
+def _disputed(
+    attempts: Attempts, report: Report, paths: list[Path], other: Report
+) -> Steps[Report]:
+    """The same answer, judged again with a doubt for each dispute that has no majority."""
+    doubts = [
         Finding(
             "inconsistent",
             format_path(path),
             f"Another sample gave {as_json(value_at(other.data, path))[:200]}.",
+            certain=False,
         )
-        for path in unsettled
+        for path in paths
     ]
-    return replace(
-        report,
-        verdict="review",
-        confidence=min(report.confidence, 0.5),  # at most one of two different answers is right
-        findings=[*report.findings, *findings],
-        scores=scores,
-    )
+    reading = Reading(report.data, report.value, edits=report.edits)
+    judged = yield from attempts.judge(reading, report.raw, [lambda answer: doubts])
+    return replace(judged, scores={**judged.scores, "consistency": 0.0})

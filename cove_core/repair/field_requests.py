@@ -28,7 +28,7 @@ class Target:
     nullable: bool = False
     choices: list[Any] = field(default_factory=list)
     removable: bool = False
-    """The model may withdraw it: a list item or an optional key that the source lacks."""
+    """The model may say that it does not belong: a list item or an optional key."""
 
 
 Targets = dict[Path, Target]
@@ -61,9 +61,8 @@ def field_request(report: Report, targets: Targets, case: Case, whole_source: bo
     """The whole request. It holds only the part of the source that matters."""
     source = case.source.text if whole_source else _relevant_source(report, targets, case)
     parts = [f"Source:\n{source}"] if source.strip() else []
-    for title, text in (("Instructions", case.system), ("Task", case.question)):
-        if text not in source:
-            parts.append(f"{title}: {_instruction(text, case)}")
+    if case.question not in source:
+        parts.append(f"Task: {_instruction(case.question, case)}")
     has_offers = any(target.suggestions for target in targets.values())
     # With nothing to look a value up in, it has to fit the rest of the answer.
     if not has_offers and (case.source_is_prompt or not case.source):

@@ -3,8 +3,10 @@
 import re
 
 from cove_core.cases.case import Case
-from cove_core.models.messages import Message, assistant, begun_reply, sendable, user
+from cove_core.models.messages import Message
 from cove_core.records import Finding
+from cove_core.repair.conversation import continued
+from cove_core.repair.secrets import Secrets
 from cove_core.report import Report
 
 _MAX_FAULTS = 10
@@ -17,7 +19,7 @@ _DATA_OR_CODE = re.compile(r'```|^\s*[{[]|\{\s*"')
 def regeneration(
     messages: list[Message], report: Report, faults: list[Finding], case: Case
 ) -> list[Message]:
-    """The first request again, as a prefix that a provider's cache still holds, and the faults."""
+    """The first request, the reply and its faults."""
     if any(fault.code == "truncated" for fault in faults):
         echo = report.raw[:_CUT_OFF_ECHO]
         note = _after_a_cut(report.raw, case)
@@ -26,8 +28,7 @@ def regeneration(
         lines = [f"- {f.path}: {f.message}" if f.path else f"- {f.message}" for f in faults]
         note = "\n".join(["Your reply has these faults:", *lines[:_MAX_FAULTS]])
         note += "\nGive the whole answer again, corrected, in the form that was asked for."
-    asked = messages[:-1] if begun_reply(messages) else messages
-    return [*asked, assistant(sendable(echo.strip()) or "(no reply)"), user(sendable(note))]
+    return continued(messages, echo, Secrets(report).concealed(note))
 
 
 def _after_a_cut(reply: str, case: Case) -> str:

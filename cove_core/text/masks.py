@@ -9,7 +9,7 @@ _PERSONAL = "EMAIL|PHONE|CARD|SSN|PERSON|IBAN|IP|ACCOUNT|PASSWORD|SECRET|TOKEN|A
 _LABEL = re.compile(
     rf"[\[<({{](?i:(?:[a-z]{{1,20}}[ _]){{0,3}}(?:{_HIDDEN})(?:[ _:][\w :-]{{0,40}})?)[\]>)}}]"
     rf"|[\[<{{](?:[A-Z]{{1,20}}[ _]){{0,2}}(?:{_PERSONAL})(?:[ _][A-Z\d]{{1,20}}){{0,2}}[\]>}}]"
-    r"|\bREDACTED\b|\A(?i:redacted)\Z"
+    r"|\bREDACTED\b|(?im:^redacted$)"
 )
 _BLOT = re.compile(
     r"[*＊•●∗█■]{3,}+|[＊•●█]{2}|[*Xx]{2,}+(?=@)|(?<=[\u2e80-\ud7ff])\*\*"
@@ -49,4 +49,4 @@ def find_masks(text: str) -> Iterator[Mask]:
         assert before and after, "the first may be empty, and the second starts with the blot"
         start, end = before.start(), max(blot.end(), blot.start() + len(after[0].rstrip(" .-")))
         pieces = tuple(piece.strip(" .-") for piece in _GAP.split(text[start:end]))
-        yield Mask(start, end, pieces if any(pieces) else ())
+        yield Mask(start, end, pieces if len(pieces) > 1 and any(pieces) else ())
