@@ -72,7 +72,7 @@ class CoveCallbackHandler(BaseCallbackHandler):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy has the same settings, and no part in the runs that are under way."""
-        runs = WeakKeyDictionary | WeakSet
+        runs = (WeakKeyDictionary, WeakSet)
         return {key: value for key, value in vars(self).items() if not isinstance(value, runs)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

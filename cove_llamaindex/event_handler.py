@@ -71,8 +71,8 @@ class CoveEventHandler(BaseEventHandler):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the same settings, and is not installed."""
-        settings = {"policy": self._policy, "on_report": self._on_report, **self._options}
-        return partial(type(self), **settings), (self._memory,)
+        build = partial(type(self), policy=self._policy, on_report=self._on_report, **self._options)
+        return build, (self._memory,)
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         build, arguments = self.__reduce__()

@@ -311,6 +311,7 @@ def test_the_event_handler_can_be_copied(server, duplicate):
     with twin:
         engine.query(QUESTION)
         engine.query(QUESTION)
+    engine.query(QUESTION)
     assert (handler.memory.runs(), twin.memory.runs()) == (1, 2)
 
 
