@@ -131,10 +131,11 @@ def test_a_file_cut_at_any_byte_resumes(tmp_path, name):
     whole = output.read_bytes()
     ends = [at + 1 for at in range(len(whole)) if whole[at : at + 1] == b"\n"]
     ends_of_results = ends if name == "out.jsonl" else ends[2::2]
+    line_end = 1 if name == "out.jsonl" else 2
     for cut in {0, 1, 5, *range(0, len(whole), len(whole) // 15), *ends, *(e - 1 for e in ends)}:
         output.write_bytes(whole[:cut])
         extract(rows, output, till := Till())
-        assert len(till.asked) == sum(end > cut for end in ends_of_results)
+        assert len(till.asked) == sum(end - line_end > cut for end in ends_of_results)
         assert totals(output) == [11, 12, 13]
 
 
@@ -153,7 +154,7 @@ def test_an_interrupt_keeps_what_was_paid_for(tmp_path):
 def test_changed_rows_are_asked_again_and_moved_rows_are_not(tmp_path, name):
     output = tmp_path / name
     extract(receipts(11, 12, 13, 13), output, Till())
-    extract(receipts(10, 11, 22, 13, 13, 13), output, till := Till())
+    extract(receipts(10, 11, 22, 13, 13, 13), output, till := Till(), prune=True)
     assert sorted(till.asked) == [10, 13, 22]
     assert totals(output) == [10, 11, 22, 13, 13, 13]
     assert [int(row["id"]) for row in saved(output)] == [1, 2, 3, 4, 5, 6]
@@ -195,7 +196,7 @@ def test_an_unrelated_file_is_never_overwritten(tmp_path, name, content):
 def test_a_damaged_output_is_refused(tmp_path, name):
     extract(receipts(11), output := tmp_path / name, Till())
     output.write_bytes(output.read_bytes() + b"my note\n")
-    with pytest.raises(UsageError, match="damaged result, number 2"):
+    with pytest.raises(UsageError, match=r"damaged result, (number|on line) 2"):
         extract(receipts(11), output, Till())
 
 

@@ -1,11 +1,19 @@
 """An error as one line, for a row of a batch or for the terminal."""
 
+import os
+import re
 from typing import Any
 
 from cove_core.errors import CoveError
 
 _LINE_CHARS = 500
 _ADVICE = {401: "Check the API key.", 403: "", 404: "Check the model's name and the base URL."}
+_KEY_VARIABLE = re.compile(r"(?:API_KEY|TOKEN)$")
+_SHORTEST_KEY = 8  # a local server is given a word such as "none"
+_KEY_IN_TEXT = re.compile(
+    r"(\bBearer )[\w.~+/=-]{8,}|(\bheader value:? )b?(?:'[^']*'|\"[^\"]*\")|()\bsk-[\w-]{8,}"
+    r"|([?&](?:api[-_]?)?key=)[^&\s]+|(://)[^/\s]+(?=@)"
+)
 
 
 def explain(error: BaseException) -> str:
@@ -17,8 +25,16 @@ def explain(error: BaseException) -> str:
         text = str(error)
     else:
         text = f"{type(error).__name__}: {error}"
-    line = " ".join(text.split())
+    line = " ".join(_without_keys(text).split())
     return line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS] + "…"
+
+
+def _without_keys(text: str) -> str:
+    """A client quotes a header that it cannot send, and a server may quote a refused key."""
+    for name, value in list(os.environ.items()):
+        for part in value.split() if _KEY_VARIABLE.search(name) else ():
+            text = text.replace(part, "***") if len(part) >= _SHORTEST_KEY else text
+    return _KEY_IN_TEXT.sub(lambda match: "".join(match.groups("")) + "***", text)
 
 
 def is_from_openai(error: BaseException) -> bool:

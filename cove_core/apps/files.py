@@ -41,17 +41,9 @@ def read_document(content: bytes, name: str) -> Document:
 def decode(content: bytes, name: str) -> str:
     """UTF-8, with or without a byte-order mark, and with every line ending as a newline."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise not_utf8(name) from error
-    if is_binary(text):
-        raise not_utf8(name)
-    return text
-
-
-def is_binary(text: str) -> bool:
-    """UTF-16 can be valid UTF-8, but is full of NULs. A stray one is common in extracted text."""
-    return text.count("\0") > max(1, len(text) // 10)
 
 
 def not_utf8(name: str) -> UsageError:

@@ -1,18 +1,15 @@
 """Many rows at once, with results saved as they arrive."""
 
-from __future__ import annotations
-
-import asyncio
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from os import PathLike
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from cove_core.apps.batch.job import BatchOptions, BatchSummary, Job
 from cove_core.apps.batch.rows import Rows
+from cove_core.apps.batch.tasks import in_tasks
+from cove_core.client import Cove
 from cove_core.errors import UsageError
-
-if TYPE_CHECKING:
-    from cove_core.client import Cove
 
 __all__ = ["BatchSummary", "arun_batch", "run_batch"]
 
@@ -34,26 +31,27 @@ def run_batch(
         cove: Answers the rows that have no reply.
         concurrency: How many rows may wait for the model at once.
         **options: `schema`, `prompt`, `task`, `rules` and `checks`, for all rows; `columns`,
-            the input's own name for a field, such as {"reply": "output"}; and `on_row`, which
-            is called as each row is done.
+            the input's own name for a field, such as {"reply": "output"}; `prune`, to remove the
+            results of rows that the input no longer has; and `on_row`, which is called as each
+            row is done.
     """
     _check_concurrency(concurrency)
-    job = Job(rows, output, cove, options)
     running: set[Future[None]] = set()
-    # On an interrupt the pool waits, so the calls that are already paid for are saved.
-    with ThreadPoolExecutor(concurrency) as pool:
-        for key, row in job.pending():
-            if not row.needs_model:
-                job.do(key, row)
-                continue
-            if len(running) == concurrency:
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for future in done:
-                    future.result()
-            running.add(pool.submit(job.do, key, row))
-        for future in running:
-            future.result()
-    return job.finish()
+    with closing(Job(rows, output, cove, options)) as job:
+        # On an interrupt the pool waits, so the calls that are already paid for are saved.
+        with ThreadPoolExecutor(concurrency) as pool:
+            for item in job.rows():
+                if not item.needs_model:
+                    job.do(item)
+                    continue
+                if len(running) == concurrency:
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    for future in done:
+                        future.result()
+                running.add(pool.submit(job.do, item))
+            for future in running:
+                future.result()
+        return job.finish()
 
 
 async def arun_batch(
@@ -66,20 +64,8 @@ async def arun_batch(
 ) -> BatchSummary:
     """`run_batch` with tasks in place of threads."""
     _check_concurrency(concurrency)
-    job = await asyncio.to_thread(Job, rows, output, cove, options)
-    pending = job.pending()
-
-    async def work() -> None:
-        for key, row in pending:
-            await job.ado(key, row)
-
-    try:
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(concurrency):
-                workers.create_task(work())
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-    return await asyncio.to_thread(job.finish)
+    is_blocking = bool(cove and cove.model.is_blocking)
+    return await in_tasks(lambda: Job(rows, output, cove, options), concurrency, is_blocking)
 
 
 def _check_concurrency(concurrency: int) -> None:

@@ -1,32 +1,29 @@
 """One batch, apart from its concurrency: which rows are left, and what becomes of each."""
 
-from __future__ import annotations
-
 import asyncio
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
-from cove_core.apps.batch.formats import Tally
+from cove_core.apps.batch.checking import check_again, check_reply
+from cove_core.apps.batch.keys import batch_prefix, fingerprint, row_in
 from cove_core.apps.batch.output import Output
+from cove_core.apps.batch.records import Record, report_in
 from cove_core.apps.batch.rows import Row, Rows, read_rows
 from cove_core.apps.error_lines import explain, is_outage
 from cove_core.apps.files import default_prompt, read_document
-from cove_core.engine.verification import Options, verify
+from cove_core.checks.protocol import Check, Rule
+from cove_core.client import Cove
+from cove_core.engine.verification import Options
 from cove_core.errors import ProviderError, UsageError
 from cove_core.records import Task
 from cove_core.report import Report
 from cove_core.schemas import compile_schema
-
-if TYPE_CHECKING:
-    from cove_core.checks.protocol import Check, Rule
-    from cove_core.client import Cove
 
 _OUTAGE_ROWS = 10
 
@@ -40,25 +37,41 @@ class BatchOptions(TypedDict, total=False):
     rules: Sequence[Rule]
     checks: Sequence[Check]
     columns: Mapping[str, str] | None
+    prune: bool
     on_row: Callable[[], object] | None
 
 
 @dataclass(slots=True)
 class BatchSummary:
-    """The totals of the whole output, with the rows that an earlier run finished."""
+    """The totals of the input's rows, with those that an earlier run answered."""
 
     rows: int = 0
     verdicts: Counter[str] = field(default_factory=Counter)
     """Rows by verdict. A row that has no report counts as `error`."""
     resumed: int = 0
-    """Rows whose result was kept from an earlier run."""
+    """Rows whose answer came from an earlier run, and was only checked again."""
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     first_error: str | None = None
+    earlier: int = 0
+    """Results that the output also holds, of rows that have since changed or left the input."""
+
+
+class KeyedRow(NamedTuple):
+    key: str
+    row: Row
+    is_paid: bool
+    """Whether the output holds the model's answer already."""
+
+    @property
+    def needs_model(self) -> bool:
+        return self.row.needs_model and not self.is_paid
 
 
 class Job:
+    """It is the output's only writer until it is closed."""
+
     def __init__(
         self, rows: Rows, output: str | PathLike[str], cove: Cove | None, options: BatchOptions
     ) -> None:
@@ -68,66 +81,92 @@ class Job:
         schema = None if options.get("schema") is None else compile_schema(options["schema"])
         name = Path(rows).resolve().name if isinstance(rows, str | PathLike) else None
         settings = [name, schema and schema.json, options.get("prompt"), options.get("task")]
-        self._batch = f"cove-{_digest([*settings, _settings_of(cove)])[:8]}-"
+        self._batch = batch_prefix(settings, cove)
         fields = list(schema.root.properties) if schema else []
 
         every_row = read_rows(rows, options.get("columns"), Path(output))
         if (first := next(every_row, None)) is None:
             raise UsageError(f"{name or 'The input'} has no rows.")
         self._rows = chain([first], every_row)
-        self._results = Output(Path(output), self._batch, fields)
         self._ids: dict[str, Any] = {}
         self._unreachable_in_a_row = 0
         self._summary = BatchSummary()
+        self._output = Output(Path(output), self._batch, fields)
 
-    def pending(self) -> Iterator[tuple[str, Row]]:
-        """Each row that has no result yet, with its key."""
+    def rows(self) -> Iterator[KeyedRow]:
         copies: Counter[str] = Counter()
         for row in self._rows:
             content = fingerprint(row)
             copies[content] += 1
             key = f"{self._batch}{content}-{copies[content]}"
             self._ids[key] = row.id
-            if key in self._results.paid:
-                self._summary.resumed += 1
-                self._progress()
-            else:
-                yield key, row
+            earlier = self._output.tallies.get(key)
+            is_paid = bool(earlier and earlier.calls)
+            self._summary.resumed += is_paid
+            yield KeyedRow(key, row, is_paid)
 
-    def do(self, key: str, row: Row) -> None:
+    def do(self, item: KeyedRow) -> None:
+        saved = report_in(self._output.record(item.key)) if item.is_paid else None
         try:
-            prompt, options = self._request(row)
-            if "reply" in row.fields:
-                report = self._check(row, prompt, options)
-            else:
-                report = self._model().run(_or_default(prompt, options), **options)
+            report = self._report(item.row, saved)
         except Exception as error:
-            self._save_error(key, row, error)
+            self._save_error(item, error, saved)
         else:
-            self._save(key, row, report)
+            self._save(item, report)
 
-    async def ado(self, key: str, row: Row) -> None:
-        if not row.needs_model:
-            return await asyncio.to_thread(self.do, key, row)
+    async def ado(self, item: KeyedRow) -> None:
+        if not item.needs_model:
+            return await asyncio.to_thread(self.do, item)
         try:
-            prompt, options = await asyncio.to_thread(self._request, row)
+            prompt, options = await asyncio.to_thread(self._request, item.row)
             report = await self._model().arun(_or_default(prompt, options), **options)
         except Exception as error:
-            self._save_error(key, row, error)
+            self._save_error(item, error)
         else:
-            self._save(key, row, report)
+            self._save(item, report)
 
     def finish(self) -> BatchSummary:
-        self._results.arrange(self._ids, self._count)
-        return self._summary
+        kept = [] if self._options.get("prune") else self._earlier()
+        self._output.finish(kept, self._ids)
+        summary, tallies = self._summary, [self._output.tallies[key] for key in self._ids]
+        summary.rows, summary.earlier = len(tallies), len(kept)
+        summary.verdicts.update(tally.verdict for tally in tallies)
+        summary.calls = sum(tally.calls for tally in tallies)
+        summary.input_tokens = sum(tally.input_tokens for tally in tallies)
+        summary.output_tokens = sum(tally.output_tokens for tally in tallies)
+        return summary
+
+    def close(self) -> None:
+        self._output.close()
+
+    def _earlier(self) -> list[str]:
+        """The keys of the results that none of this run replaces."""
+        rows, ids = set(map(row_in, self._ids)), set(map(str, self._ids.values()))
+        return [
+            key
+            for key, tally in self._output.tallies.items()
+            if row_in(key) not in rows
+            and (tally.calls or tally.verdict != "error" or tally.id not in ids)
+        ]
+
+    def _report(self, row: Row, saved: Record | None) -> Report:
+        prompt, options = self._request(row)
+        policy = self._cove.policy if self._cove else None
+        if "reply" in row.fields:
+            ending = row.fields.get("finish_reason")
+            return check_reply(row.fields["reply"], ending, prompt, options, policy)
+        prompt = _or_default(prompt, options)
+        if saved:
+            return check_again(Report.from_dict(saved), prompt, options, policy)
+        return self._model().run(prompt, **options)
 
     def _request(self, row: Row) -> tuple[str | None, Options]:
-        if row.error:
-            raise UsageError(row.error)
+        if fault := row.error or row.unread:
+            raise UsageError(fault)
         given: dict[str, Any] = {**self._options, **row.fields}
         options = Options(
             schema=_schema(given.get("schema")),
-            context=given.get("context"),
+            context=given.get("context", "" if row.has_empty_source else None),
             task=given.get("task"),
             rules=given.get("rules", ()),
             checks=given.get("checks", ()),
@@ -139,48 +178,38 @@ class Job:
             raise UsageError(f"The prompt must be text, not {type(prompt).__name__}.")
         return prompt, options
 
-    def _check(self, row: Row, prompt: str | None, options: Options) -> Report:
-        reply = row.fields["reply"]
-        return verify(
-            reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False),
-            finish_reason=row.fields.get("finish_reason"),
-            policy=self._cove.policy if self._cove else None,
-            **(options | Options(question=prompt)),
-        )
-
     def _model(self) -> Cove:
         if self._cove is None:
             raise UsageError("The row has no reply, and the batch has no model to ask.")
         return self._cove
 
-    def _save(self, key: str, row: Row, report: Report) -> None:
-        self._results.add({"key": key, "id": row.id, **report.to_dict()})
-        if report.calls:
+    def _save(self, item: KeyedRow, report: Report) -> None:
+        try:
+            saved = report.to_dict()
+        except Exception as error:  # the user's own type runs code as it is written out
+            self._save_error(item, error, replace(report, value=None).to_dict())
+            return
+        self._output.add({"key": item.key, "id": item.row.id, **saved})
+        if item.needs_model:
             self._unreachable_in_a_row = 0
         self._progress()
 
-    def _save_error(self, key: str, row: Row, error: Exception) -> None:
+    def _save_error(self, item: KeyedRow, error: Exception, saved: Record | None = None) -> None:
         message = explain(error)
-        self._results.add({"key": key, "id": row.id, "verdict": "error", "error": message})
-        self._summary.first_error = self._summary.first_error or f"{row.id}: {message}"
+        record = {"key": item.key, "id": item.row.id, "verdict": "error", "error": message}
+        self._output.add(record | {"report": saved} if saved else record)
+        self._summary.first_error = self._summary.first_error or f"{item.row.id}: {message}"
         self._progress()
         self._unreachable_in_a_row += is_outage(error)
         if self._unreachable_in_a_row >= _OUTAGE_ROWS:
+            # With no cause, whose text may hold the API key.
             raise ProviderError(
                 f"Stopped after {_OUTAGE_ROWS} rows in a row. Run again to resume. {message}"
-            ) from error
+            ) from None
 
     def _progress(self) -> None:
         if on_row := self._options.get("on_row"):
             on_row()
-
-    def _count(self, tally: Tally) -> None:
-        summary = self._summary
-        summary.rows += 1
-        summary.verdicts[tally.verdict] += 1
-        summary.calls += tally.calls
-        summary.input_tokens += tally.input_tokens
-        summary.output_tokens += tally.output_tokens
 
 
 def _or_default(prompt: str | None, options: Options) -> str:
@@ -193,36 +222,3 @@ def _schema(schema: Any) -> Any:
         return json.loads(schema) if isinstance(schema, str) else schema
     except ValueError as error:
         raise UsageError(f"The row's schema is not JSON: {error}") from error
-
-
-def _settings_of(cove: Cove | None) -> Any:
-    """What a result depends on. Budgets are left out, so that a resumed run may raise them."""
-    if cove is None:
-        return None
-    policy = {
-        name: value
-        for name, value in vars(cove.policy).items()
-        if isinstance(value, str | int | float) and not name.startswith("max_")
-    }
-    return cove.model.name, policy
-
-
-def fingerprint(row: Row) -> str:
-    """It leaves out the row's number, so that a row added above does not make it new."""
-    if row.file is None:
-        return _digest([sorted(row.fields.items()), row.error])
-    try:
-        with row.file.open("rb") as file:
-            return _digest([row.id, hashlib.file_digest(file, "sha256").hexdigest()])
-    except OSError as error:
-        row.error = explain(error)
-        return _digest([row.id, row.error])
-
-
-def fingerprint_in(key: str) -> str:
-    """The fingerprint of the row that a result was made from."""
-    return key.rpartition("-")[0].rpartition("-")[2]
-
-
-def _digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, default=repr).encode()).hexdigest()[:24]

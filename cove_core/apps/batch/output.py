@@ -1,90 +1,173 @@
 """The output file. It is also the record from which an interrupted batch resumes.
 
 Each result is appended the moment it arrives. When all are in, the file is written again in the
-input's order, without the results that were replaced.
+input's order.
 """
 
-import csv
 import os
-import shutil
+import secrets
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-from cove_core.apps.batch.formats import Csv, Format, JsonLines, Record, Tally
+from cove_core.apps.batch.csv_format import Csv
+from cove_core.apps.batch.jsonl_format import JsonLines
+from cove_core.apps.batch.records import ForeignFileError, Format, Record, Tally
 from cove_core.apps.batch.rows import JSON_LINES
+from cove_core.apps.writing import replacing
 from cove_core.errors import UsageError
+
+_MAX_UNWRITTEN = 10  # so many results wait for a full disk before the batch stops
+
+
+class _Place(NamedTuple):
+    start: int
+    size: int
 
 
 class Output:
-    """`batch` starts the key of every result that was made with this input and these settings."""
+    """`batch` starts the key of every result that is made with this input and these settings."""
 
     def __init__(self, path: Path, batch: str, fields: list[str]) -> None:
-        self._path = path
-        self._format = _format(path, fields)
-        self._lock = threading.Lock()
-        self.paid: set[str] = set()
-        """The keys of the results of earlier runs that took a model call."""
-        end = self._read_earlier(batch) if path.exists() else 0
-        with path.open("ab") as file:
-            file.truncate(end if self.paid else 0)
-            if not self.paid:
-                file.write(self._format.header)
+        self._name, self._path, self._format = path, path.resolve(), _format(path, fields)
+        self._lock = threading.RLock()
+        self._places: dict[str, _Place] = {}
+        self._unwritten: dict[str, bytes] = {}
+        self.tallies: dict[str, Tally] = {}
+        """Every result, of this run or an earlier one, by its key."""
+        with ExitStack() as resources:
+            resources.enter_context(_only_writer(self._path))
+            with replacing(self._path) as draft:
+                self._end = draft.write(self._format.header)
+                self._carry_over(draft, batch)
+            # Held open, so that results follow the file if it is moved.
+            self._file = resources.enter_context(self._path.open("a+b", buffering=0))
+            self._resources = resources.pop_all()
+
+    def record(self, key: str) -> Record:
+        return self._format.record(self._entry(key))
 
     def add(self, record: Record) -> None:
-        entry = self._format.entry(record)
-        with self._lock, self._path.open("ab") as file:
-            file.write(entry)
+        key, entry = record["key"], self._format.entry(record)
+        saved = self._format.record(entry)
+        with self._lock:
+            if key in self.tallies and self.tallies[key].calls and saved == self.record(key):
+                return
+            self.tallies[key], self._unwritten[key] = Tally.of(saved), entry
+            try:
+                self._write()
+            except OSError:
+                if len(self._unwritten) >= _MAX_UNWRITTEN:
+                    raise
 
-    def arrange(self, ids: Mapping[str, Any], count: Callable[[Tally], None]) -> None:
-        """Leave one result for each key of `ids`, in that order, and pass each to `count`."""
-        path = self._path.resolve()
-        draft = path.with_name(f".{path.name}.part")
-        with path.open("rb") as old, draft.open("wb") as new:
-            shutil.copymode(path, draft)
-            places = {}
-            for start, size, tally in self._scan(old):
-                places[tally.key] = start, size, tally
-            new.write(self._format.header)
-            for key, id in ids.items():
-                start, size, tally = places[key]
-                old.seek(start)
-                entry = old.read(size)
-                # A row that has only its number for an id may have moved since it was paid for.
-                new.write(self._format.with_id(entry, id) if key in self.paid else entry)
-                count(tally)
-            new.flush()
-            os.fsync(new.fileno())
-        draft.replace(path)
+    def finish(self, kept: Iterable[str], ids: Mapping[str, Any]) -> None:
+        """Leave the results that are `kept`, and then one for each key of `ids`."""
+        with self._lock:
+            self._rewrite(self._arranged(kept, ids))
 
-    def _read_earlier(self, batch: str) -> int:
-        """Collect the results worth keeping, and return where the last whole one ends."""
-        with self._path.open("rb") as file:
-            if not self._format.opening.startswith(file.read(len(self._format.opening))):
-                raise self._refusal("is not the output of this batch")
-            end = 0
-            for start, size, tally in self._scan(file):
-                end = start + size
-                if tally.calls and not tally.key.startswith(batch):
-                    raise self._refusal("holds results for another input, schema, prompt or model")
-                if tally.calls:
-                    self.paid.add(tally.key)
-        return end
+    def close(self) -> None:
+        with self._lock, self._resources:
+            if not self._file.closed:
+                if self._is_in_place():
+                    self._write()
+                else:
+                    self._rewrite(map(self._entry, self.tallies))
 
-    def _scan(self, file: BinaryIO) -> Iterator[tuple[int, int, Tally]]:
-        start = file.seek(len(self._format.header))
-        for number, entry in enumerate(self._format.entries(file), 1):
-            if entry.strip():
-                try:
-                    tally = self._format.tally(entry)
-                except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
-                    raise self._refusal(f"has a damaged result, number {number}") from error
-                yield start, len(entry), tally
-            start += len(entry)
+    def _carry_over(self, draft: BinaryIO, batch: str) -> None:
+        if not self._path.exists():
+            return
+        try:
+            with self._path.open("rb") as file:
+                for entry in self._format.entries(file):
+                    tally = Tally.of(self._format.record(entry))
+                    if tally.calls and not tally.key.startswith(batch):
+                        raise ForeignFileError(
+                            "holds results for another input, schema, prompt or model"
+                        )
+                    self.tallies[tally.key] = tally
+                    self._place(tally.key, draft.write(entry))
+        except ForeignFileError as reason:
+            raise UsageError(f"{self._name} {reason}. Choose another output.") from None
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            number = len(self.tallies) + 1
+            raise UsageError(f"{self._name} has a damaged result, number {number}.") from error
 
-    def _refusal(self, reason: str) -> UsageError:
-        return UsageError(f"{self._path} {reason}. Choose another output, or delete it.")
+    def _place(self, key: str, size: int) -> None:
+        self._places[key] = _Place(self._end, size)
+        self._end += size
+
+    def _write(self) -> None:
+        self._require_untouched()
+        for key, entry in list(self._unwritten.items()):
+            try:
+                written = 0
+                while written < len(entry):
+                    written += self._file.write(entry[written:])
+            except OSError as error:
+                self._file.truncate(self._end)
+                raise OSError(error.errno, error.strerror, str(self._name)) from None
+            self._place(key, len(self._unwritten.pop(key)))
+
+    def _entry(self, key: str) -> bytes:
+        with self._lock:
+            if key in self._unwritten:
+                return self._unwritten[key]
+            self._require_untouched()
+            self._file.seek(self._places[key].start)
+            return self._file.read(self._places[key].size)
+
+    def _arranged(self, kept: Iterable[str], ids: Mapping[str, Any]) -> Iterator[bytes]:
+        yield from map(self._entry, kept)
+        for key, id in ids.items():
+            # A row that has only its number for an id may have moved since it was paid for.
+            entry = self._entry(key)
+            yield entry if self.tallies[key].id == str(id) else self._format.with_id(entry, id)
+
+    def _rewrite(self, entries: Iterable[bytes]) -> None:
+        path = self._path
+        if path.exists() and not self._is_in_place():
+            path = path.with_stem(f"{path.stem}.recovered-{secrets.token_hex(2)}")
+        with replacing(path) as draft:
+            draft.write(self._format.header)
+            draft.writelines(entries)
+            draft.flush()
+            self._file.close()  # Windows cannot replace a file that is open
+        if path != self._path:
+            raise UsageError(f"Another file took the place of {self._name}. See {path}.")
+
+    def _is_in_place(self) -> bool:
+        try:
+            return os.path.samestat(self._path.stat(), os.fstat(self._file.fileno()))
+        except FileNotFoundError:
+            return False
+
+    def _require_untouched(self) -> None:
+        """Once another program has written to the file, the places mean nothing."""
+        if os.fstat(self._file.fileno()).st_size != self._end:
+            self._file.write(b"".join(self._unwritten.values()))
+            self._unwritten.clear()
+            raise UsageError(f"Another program has changed {self._name}. Run again to resume.")
+
+
+@contextmanager
+def _only_writer(path: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # it hooks into the interpreter, so only batches load it
+
+    path.parent.stat()  # the lock would create a mistyped folder
+    marker = path.with_name(f".{path.name}.lock")
+    lock = FileLock(marker, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another batch is writing to {path}. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            marker.unlink()
+        lock.release()
 
 
 def _format(path: Path, fields: list[str]) -> Format:

@@ -1,6 +1,5 @@
 """The rows of a batch, read one at a time from a folder, JSON Lines, CSV or Python."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,7 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
-from cove_core.apps.files import decode, is_binary, not_utf8
+from cove_core.apps.batch.cells import CsvError, read_cells
+from cove_core.apps.batch.unread import may_hold_source
+from cove_core.apps.files import decode, not_utf8
 from cove_core.errors import UsageError
 
 Rows = str | PathLike[str] | Iterable[Mapping[str, Any]]
@@ -23,6 +24,7 @@ JSON_LINES = (".jsonl", ".ndjson")
 _CONTENT = {"prompt", "context", "reply"}
 _SYNONYMS = {"question": "prompt", "text": "context", "document": "context", "response": "reply"}
 _HOW_TO_NAME = "Name another with --column, such as --column reply=output."
+_NO_COLUMN = "-"  # no heading is spelt so
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20
 _CLUTTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
@@ -36,10 +38,14 @@ class Row:
     file: Path | None = None
     error: str | None = None
     """Why the row could not be read."""
+    unread: str | None = None
+    """Why the row is refused although it was read: its document seems to be elsewhere in it."""
+    has_empty_source: bool = False
+    """The row has a place for a context, and no prompt, but nothing stands there."""
 
     @property
     def needs_model(self) -> bool:
-        return not self.error and "reply" not in self.fields
+        return not (self.error or self.unread) and "reply" not in self.fields
 
 
 def read_rows(rows: Rows, columns: Mapping[str, str] | None, output: Path) -> Iterator[Row]:
@@ -65,7 +71,7 @@ def _names(columns: Mapping[str, str]) -> Names:
         raise UsageError(f"{min(unknown)!r} is not a field of a row: {', '.join(FIELDS)}.")
     usual = {name: name for name in FIELDS} | _SYNONYMS
     kept = {heading: name for heading, name in usual.items() if name not in columns}
-    return kept | {_heading(heading): name for name, heading in columns.items()}
+    return kept | {_heading(heading) or _NO_COLUMN: name for name, heading in columns.items()}
 
 
 def _heading(text: object) -> str:
@@ -92,7 +98,21 @@ def _numbered(records: Iterable[Any], names: Names) -> Iterator[Row]:
         row = Row(fields.get("id", number), fields)
         if not fields.keys() & _CONTENT:
             row.error = f"The row has no prompt, context or reply. {_HOW_TO_NAME}"
+        elif "context" not in fields and names.get(_NO_COLUMN) != "context":
+            _note_missing_source(row, record, names)
         yield row
+
+
+def _note_missing_source(row: Row, record: Mapping[str, Any], names: Names) -> None:
+    for heading, value in record.items():
+        name = names.get(_heading(heading))
+        if name == "context":
+            row.has_empty_source = "prompt" not in row.fields
+        elif name is None and not row.unread and may_hold_source(_heading(heading), value):
+            row.unread = (
+                f"The row has no context, and its {heading!r} is not read. If that is the source, "
+                f'pass --column "context={heading}". If the rows have none, pass --column context=.'
+            )
 
 
 def _fields(record: Any, names: Names) -> dict[str, Any]:
@@ -111,16 +131,14 @@ def _fields(record: Any, names: Names) -> dict[str, Any]:
 
 
 def json_lines(path: Path) -> Iterator[Any]:
-    # Latin-1 only splits the lines, at any line ending. Each is then decoded on its own.
-    with path.open(encoding="latin-1") as lines:
+    with path.open("rb") as file:
+        lines = (line for chunk in file for line in chunk.splitlines())
         for number, line in enumerate(lines, 1):
-            if number == 1 and is_binary(line):
-                raise not_utf8(path.name)
-            if number == 1 and line.strip() == "[":
+            if number == 1 and line.strip() == b"[":
                 raise UsageError(f"{path.name} is one JSON array. Save one object on each line.")
             where = f"Line {number} of {path.name}"
             try:
-                if text := decode(line.encode("latin-1"), where).strip():
+                if text := decode(line, where).strip():
                     yield json.loads(text)
             except UsageError as error:
                 yield error
@@ -128,13 +146,7 @@ def json_lines(path: Path) -> Iterator[Any]:
                 yield UsageError(f"{where} is not JSON: {getattr(error, 'msg', error)}.")
 
 
-def allow_long_cells() -> None:
-    # The default is smaller than many documents, and `csv` has no setting per reader.
-    csv.field_size_limit(2**31 - 1)
-
-
 def _csv_records(path: Path, names: Names) -> Iterator[Any]:
-    allow_long_cells()
     try:
         with path.open(encoding="utf-8-sig") as file:
             skipped, delimiter = _find_header(file, names, path.name)
@@ -144,15 +156,16 @@ def _csv_records(path: Path, names: Names) -> Iterator[Any]:
 
 
 def _find_header(file: TextIO, names: Names, name: str) -> tuple[int, str]:
-    """The line and the delimiter that give the most known headings. A title may stand above."""
+    """The line and the delimiter that give the most known headings. A title may stand above.
+
+    `csv.Sniffer` knows no titles, and takes the comma of `id;Amount, EUR;reply` for the delimiter.
+    """
     lines = list(islice(file, _TITLE_LINES))
     file.seek(0)
-    if is_binary("".join(lines)):
-        raise not_utf8(name)
 
     def known(candidate: tuple[int, str]) -> int:
         index, delimiter = candidate
-        cells = next(csv.reader([lines[index]], delimiter=delimiter, skipinitialspace=True))
+        cells = next(read_cells([lines[index]], delimiter=delimiter, skipinitialspace=True))
         found = {names[heading] for heading in map(_heading, cells) if heading in names}
         return len(found) if found & _CONTENT else 0
 
@@ -165,13 +178,13 @@ def _find_header(file: TextIO, names: Names, name: str) -> tuple[int, str]:
 
 def _csv_body(file: TextIO, skipped: int, delimiter: str, names: Names) -> Iterator[Any]:
     lines = islice(file, skipped, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = read_cells(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     header: list[str] = []
     while True:
         where = f"The row on line {skipped + reader.line_num + 1}"
         try:
             cells = next(reader, None)
-        except csv.Error as error:
+        except CsvError as error:
             end = skipped + reader.line_num
             yield UsageError(f"{where} has a stray quotation mark, by line {end}: {error}.")
             continue
@@ -182,7 +195,12 @@ def _csv_body(file: TextIO, skipped: int, delimiter: str, names: Names) -> Itera
         elif any(cell.strip() for cell in cells[len(header) :]):
             yield UsageError(f"{where} has too many cells. Quote a cell that holds {delimiter!r}.")
         elif cells != header and any(cell.strip() for cell in cells):
-            yield {name: cell for name, cell in zip(header, cells, strict=False) if cell.strip()}
+            yield _csv_record(header, cells)
+
+
+def _csv_record(header: list[str], cells: list[str]) -> dict[str, str | None]:
+    filled = {name: cell for name, cell in zip(header, cells, strict=False) if cell.strip()}
+    return dict.fromkeys(header) | filled
 
 
 def _checked_header(cells: list[str], names: Names) -> list[str]:

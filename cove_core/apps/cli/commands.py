@@ -11,14 +11,18 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from typer import Argument, Exit, Option
 
-from cove_core import Cove, Policy, Report, UsageError, verify
 from cove_core.apps.batch import run_batch
 from cove_core.apps.batch.rows import read_rows
 from cove_core.apps.cli import inputs, options
 from cove_core.apps.cli.endpoint import Endpoint
 from cove_core.apps.cli.terminal import show_report, show_summary
 from cove_core.apps.files import default_prompt
+from cove_core.client import Cove
+from cove_core.engine.verification import verify
+from cove_core.errors import UsageError
 from cove_core.models.local import LocalModel
+from cove_core.policy import Policy
+from cove_core.report import Report
 
 USAGE_EXIT = 2
 ERROR_EXIT = 4
@@ -114,6 +118,9 @@ def batch(
     task: options.TaskFlag = None,
     column: options.Columns = None,
     concurrency: Annotated[int, Option(min=1, help="Rows that wait for the endpoint at once.")] = 4,
+    prune: Annotated[
+        bool, Option("--prune", help="Remove the results of rows that the input no longer has.")
+    ] = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
@@ -145,6 +152,7 @@ def batch(
             prompt=prompt,
             task=_name(task),
             columns=columns,
+            prune=prune,
             on_row=lambda: progress.advance(bar),
         )
     if as_json:

@@ -13,10 +13,12 @@ from rich.table import Table
 from rich.text import Text
 from typer import Argument, Option, Typer
 
+from cove_core.apps.cli import options
 from cove_core.apps.cli.terminal import say
 from cove_core.apps.review.teaching import count_decisions
+from cove_core.apps.writing import require_own, write_whole
 from cove_core.errors import UsageError
-from cove_core.memory import Hint, Memory
+from cove_core.memory import Hint, Memory, export_format
 from cove_core.memory.location import Location
 from cove_core.report import printable
 
@@ -59,6 +61,7 @@ def export(
     store: Store,
     output: Annotated[Path | None, Option("--output", "-o", help="Left out, it prints.")] = None,
     namespace: Namespace = "default",
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write the memory as sorted JSON, one count to a line."""
     with _existing(store, namespace) as memory:
@@ -68,7 +71,9 @@ def export(
     elif output.exists() and Path(store).exists() and output.samefile(store):
         raise UsageError("The output is the store itself. Name another file.")
     else:
-        output.write_text(text, encoding="utf-8", newline="\n")
+        if not overwrite:
+            require_own(output, _is_export, "an exported memory")
+        write_whole(output, text.encode())
 
 
 @app.command("import")
@@ -100,6 +105,14 @@ def forget(
         before = len(memory.hints())
         memory.forget(model=model, scope=scope, code=code, field=field)
         say(f"Kinds of failure forgotten: {before - len(memory.hints()):,} of {before:,}.")
+
+
+def _is_export(content: bytes) -> bool:
+    try:
+        export_format.loads(content)
+    except UsageError:
+        return False
+    return True
 
 
 def _existing(store: str, namespace: str) -> Memory:

@@ -20,6 +20,9 @@ Columns = Annotated[
     list[str] | None,
     Option(metavar="FIELD=NAME", help="The input's name for a field, such as reply=output."),
 ]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace a file that this command did not make.")
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 
 ModelName = Annotated[

@@ -6,14 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cove_core import Calibration, Memory, UsageError
 from cove_core.apps.cli import inputs, options
 from cove_core.apps.cli.memory import Namespace
 from cove_core.apps.cli.terminal import say
 from cove_core.apps.review.answers import add_sources, read_results
 from cove_core.apps.review.decisions import Decision, read_decisions
-from cove_core.apps.review.page import review_page
+from cove_core.apps.review.page import is_review_page, review_page
 from cove_core.apps.review.teaching import teach
+from cove_core.apps.writing import require_own, write_whole
+from cove_core.decision import Calibration
+from cove_core.errors import UsageError
+from cove_core.memory import Memory
 from cove_core.schemas import Schema, compile_schema
 
 _KINDS = {"accept": "Accepted", "correct": "Corrected", "reject": "Rejected"}
@@ -38,21 +41,26 @@ def command(
         Path | None, Option(help="A .json file for a confidence fitted on the decisions.")
     ] = None,
     schema: options.Schema = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Make a page on which to review a batch. With --decisions, learn from the review."""
     if not decisions:
         if memory or calibration or schema:
             raise UsageError("--memory, --calibration and --schema need --decisions.")
-        columns = inputs.columns(column or [])
-        return _write_page(results, rows, columns, output or results.with_suffix(".html"))
+        page = output or results.with_suffix(".html")
+        if page.suffix.lower() not in (".html", ".htm"):
+            raise UsageError(f"The page must be a .html file, not {page}.")
+        if not overwrite:
+            require_own(page, is_review_page, "a review page")
+        return _write_page(results, rows, inputs.columns(column or []), page)
     if rows or column or output:
         raise UsageError("--input, --column and --output make the page. Leave out --decisions.")
     if not (memory or calibration):
         raise UsageError(
             "Say what is to learn from the decisions: --memory, --calibration or both."
         )
-    if calibration and calibration.exists():
-        _require_calibration(calibration)
+    if calibration and not overwrite:
+        require_own(calibration, _is_calibration, "a calibration")
     decided = read_decisions(decisions, read_results(results)[0])
     compiled = compile_schema(inputs.load_schema(schema)) if schema else None
     if compiled:
@@ -67,23 +75,22 @@ def command(
 
 def _write_page(saved: Path, rows: Path | None, columns: dict[str, str], page: Path) -> None:
     results, errors = read_results(saved)
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"The page must be a .html file, not {page}.")
     if rows is None:
         say("The page shows quotes but no sources. For those, pass the batch's input as --input.")
     elif missing := add_sources(results, rows, columns, saved):
         say(f"Rows shown without their source, which has changed or gone: {missing:,}.")
     if errors:
         say(f"Rows left out, because they met an error and have no report: {errors:,}.")
-    page.write_text(review_page(saved.name, results), encoding="ascii")
+    write_whole(page, review_page(saved.name, results).encode())
     say(f"Answers to review: {len(results):,}. Open {page} in a browser.")
 
 
-def _require_calibration(path: Path) -> None:
+def _is_calibration(content: bytes) -> bool:
     try:
-        Calibration.from_json(path.read_bytes())
-    except UsageError as error:
-        raise UsageError(f"{path} would be overwritten. {error}") from error
+        Calibration.from_json(content)
+    except UsageError:
+        return False
+    return True
 
 
 def _validate(decisions: list[Decision], schema: Schema) -> None:
@@ -106,5 +113,5 @@ def _teach(decisions: list[Decision], memory: Memory, schema: Schema | None) -> 
 def _calibrate(decisions: list[Decision], path: Path) -> None:
     reports = [decision.result.report for decision in decisions]
     fitted = Calibration.fit(reports, [decision.kind == "accept" for decision in decisions])
-    path.write_text(fitted.to_json(), encoding="ascii")
+    write_whole(path, fitted.to_json().encode())
     say(f"The calibration is in {path}.")

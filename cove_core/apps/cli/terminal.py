@@ -63,6 +63,10 @@ def show_summary(summary: BatchSummary, output: str) -> None:
         f"{_count(summary.calls, 'call')}, "
         f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out",
         f"{_count(summary.resumed, 'row')} kept from an earlier run" if summary.resumed else "",
+        f"The output also holds {_count(summary.earlier, 'result')} of rows that have changed or "
+        "left the input. --prune removes them."
+        if summary.earlier
+        else "",
         f"First error, in row {summary.first_error}" if summary.first_error else "",
         f"Results: {output}",
     ]

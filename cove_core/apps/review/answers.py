@@ -8,8 +8,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from cove_core.apps.batch.job import fingerprint, fingerprint_in
-from cove_core.apps.batch.rows import JSON_LINES, Row, json_lines, read_rows
+from cove_core.apps.batch.jsonl_format import JsonLines
+from cove_core.apps.batch.keys import fingerprint, fingerprint_in
+from cove_core.apps.batch.records import ForeignFileError
+from cove_core.apps.batch.rows import JSON_LINES, Row, read_rows
 from cove_core.apps.files import read_document
 from cove_core.errors import UsageError
 from cove_core.html_view.source_pane import Material
@@ -37,16 +39,16 @@ def read_results(path: Path) -> tuple[list[Result], int]:
         raise UsageError(f"{path} holds no whole reports. Run the batch with a .jsonl output.")
     # An interrupted batch may hold a row twice. The later result stands.
     latest: dict[str, Result | None] = {}
-    for record in json_lines(path):
-        match record:
-            case UsageError():
-                raise record
-            case {"key": str(key), "verdict": "error"}:
-                latest[key] = None
-            case {"key": str(key), "id": id}:
-                latest[key] = Result(key, id, Report.from_dict(record))
-            case _:
-                raise UsageError(f"{path} is not the output of `cove batch`.")
+    lines = JsonLines()
+    try:
+        with path.open("rb") as file:
+            for record in map(lines.record, lines.entries(file)):
+                key, is_error = record["key"], record["verdict"] == "error"
+                latest[key] = (
+                    None if is_error else Result(key, record["id"], Report.from_dict(record))
+                )
+    except ForeignFileError as error:
+        raise UsageError(f"{path} is not the output of `cove batch`, or is damaged.") from error
     results = [result for result in latest.values() if result]
     if not results:
         raise UsageError(f"{path} holds no report to review.")

@@ -20,6 +20,10 @@ def review_page(name: str, results: Iterable[Result]) -> str:
     return page(f"Review of {name}", body, asset(_PACKAGE, "review.js"))
 
 
+def is_review_page(content: bytes) -> bool:
+    return b"<title>Review of " in content and b"<template data-key=" in content
+
+
 def _template(result: Result) -> Html:
     report = result.report
     return tag(
