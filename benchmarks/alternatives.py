@@ -21,7 +21,8 @@ from cove_core.apps.evaluation.arms import (
     unverified,
 )
 from cove_core.apps.evaluation.questions import Question
-from cove_core.apps.evaluation.scoring import final_number, plain_words
+from cove_core.apps.evaluation.mentions import plain_words
+from cove_core.apps.evaluation.scoring import final_number
 from cove_core.models.messages import Message, assistant, user
 
 MAX_CALLS = 3

@@ -39,6 +39,31 @@ def row(task="qa", question="What is it?", **gold):
         ("$510 billion", "$510 million", WRONG),
         ("101", "100", WRONG),
         (None, "4", WRONG),
+        ("15 mg", "1.5 mg", WRONG),
+        ("5 mg", "1.5 mg", WRONG),
+        ("1.5 mg", "5 mg", WRONG),
+        (".5 mg", "5 mg", WRONG),
+        ("Take 1.50 mg.", "1.5 mg", LENIENT),
+        ("5 C", "-5 C", WRONG),
+        ("-5 C", "5 C", WRONG),
+        ("−5 C", "-5 C", EXACT),
+        ("It lost -$5 a day", "$5 a day", WRONG),
+        ("1,200 men", "1200 men", EXACT),
+        ("COVID 19", "COVID-19", EXACT),
+        ("1990–1995", "1990-1995", EXACT),
+        ("Not positive: it is negative.", "positive", WRONG),
+        ("Not positive: it is negative.", "negative", LENIENT),
+        ("The review isn't at all positive.", "positive", WRONG),
+        ("There is no sign of pneumonia.", "pneumonia", WRONG),
+        ("Negative rather than positive.", "positive", WRONG),
+        ("Positive is wrong.", "positive", WRONG),
+        ("It was not Ann but Bo.", "Bo", LENIENT),
+        ("No, it was Bo.", "Bo", LENIENT),
+        ("Not only Ann came.", "Ann", LENIENT),
+        ("He was found not guilty.", "not guilty", LENIENT),
+        ("It is not 5 but 7.", "5", WRONG),
+        ("It is not 5 but 7.", "7", LENIENT),
+        ("It did not open until 1932.", "1932", LENIENT),
     ],
 )
 def test_questions(reply, gold, expected):
@@ -105,6 +130,23 @@ FIELDS = {"shop": "Quai Neuf", "day": "04/06/2018", "total": 12.5, "staff": ["An
 )
 def test_fields(change, expected):
     assert grade(FIELDS | change, row(fields=FIELDS)) == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("15 mg", "1.5 mg", False),
+        ("15 mg", "1,5 mg", False),
+        ("12.5 mg", "1.25 mg", False),
+        ("5 C", "-5 C", False),
+        ("1.5mg", "1.5 MG.", True),
+        ("NO.5, Quay Road 12,14", "No 5 Quay Road 12, 14", True),
+        ("Lot 12-4", "Lot 12 4", True),
+    ],
+)
+def test_a_field_keeps_its_sign_and_its_decimal_point(one, other, is_same):
+    assert grade({"a": one}, row(fields={"a": other})).lenient == is_same
+    assert grade({"a": other}, row(fields={"a": one})).lenient == is_same
 
 
 def test_values_that_only_look_alike_differ():

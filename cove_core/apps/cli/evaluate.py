@@ -6,15 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cove_core import SubprocessRunner, evaluate
 from cove_core.apps.cli import options
 from cove_core.apps.cli.commands import progress_bar
 from cove_core.apps.cli.endpoint import Endpoint
 from cove_core.apps.cli.terminal import say
-from cove_core.apps.evaluation import can_plot
+from cove_core.apps.evaluation import can_plot, evaluate
 from cove_core.apps.evaluation.arms import DEFAULT_ARMS, choose_arms
 from cove_core.apps.evaluation.questions import read_set
 from cove_core.apps.evaluation.summary import tables
+from cove_core.checks.code.runner import SubprocessRunner
 
 
 def command(
@@ -31,6 +31,7 @@ def command(
     run_code: Annotated[
         bool, Option("--run-code", help="Run the model's code on this computer, with no sandbox.")
     ] = False,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
@@ -56,6 +57,7 @@ def command(
             rows=rows,
             warm_up=warm_up,
             runner=SubprocessRunner() if run_code else None,
+            overwrite=overwrite,
             on_row=lambda done, total: progress.update(bar, completed=done, total=total),
         )
     print(json.dumps(summary, indent=2) if as_json else tables(summary))

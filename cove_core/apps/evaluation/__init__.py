@@ -3,15 +3,18 @@
 import json
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
+from itertools import product
 from os import PathLike
 from pathlib import Path
 
 from cove_core.apps.evaluation.arms import DEFAULT_ARMS, Arms, choose_arms
-from cove_core.apps.evaluation.cache import CachedModel, setup_of
+from cove_core.apps.evaluation.cache import CachedModel
 from cove_core.apps.evaluation.experiment import Experiment
+from cove_core.apps.evaluation.identity import cove_version, identity_of, state_of
 from cove_core.apps.evaluation.questions import read_set
 from cove_core.apps.evaluation.scores import Scores
 from cove_core.apps.evaluation.summary import Summary, summarise
+from cove_core.apps.writing import require_own, write_whole
 from cove_core.client import Cove
 from cove_core.errors import UsageError
 from cove_core.models.base import Model
@@ -21,6 +24,9 @@ from cove_core.policy import Runner
 __all__ = ["evaluate"]
 
 File = str | PathLike[str]
+
+_SUMMARY = "summary.json"
+_PLOTS = ("accuracy", "cost", "calibration", "coverage", "learning")
 
 
 def evaluate(
@@ -32,6 +38,7 @@ def evaluate(
     rows: int | None = None,
     warm_up: int | None = None,
     runner: Runner | None = None,
+    overwrite: bool = False,
     on_row: Callable[[int, int], object] | None = None,
 ) -> Summary:
     """Compare ways of answering on questions with gold answers. Call it again to resume.
@@ -45,6 +52,7 @@ def evaluate(
         warm_up: How many rows, from the end of each set, warm the memory and are not scored.
             Left out: 10, or none in a set of under 50.
         runner: Runs the model's code. A set with tests needs one.
+        overwrite: Replace a summary or a plot in `output` that COVE did not make.
         on_row: Called with how many answers have been scored, and how many there will be.
 
     Returns:
@@ -55,13 +63,16 @@ def evaluate(
         raise UsageError("Pass at least one set, each with a file name of its own.")
     experiments = [Experiment.of(p.stem, read_set(p), rows, warm_up, runner) for p in paths]
     chosen, folder, live = choose_arms(arms), Path(output), Cove(model).model
-    cached = CachedModel(live, folder / "replies", setup_of(live))
+    if not overwrite:
+        _require_own_results(folder)
+    version = cove_version() + state_of(runner)
 
     scores: Scores = {e.name: {arm.name: [] for arm in chosen} for e in experiments}
     done, total = 0, len(chosen) * sum(len(experiment.scored) for experiment in experiments)
-    for experiment in experiments:
-        for arm in chosen:
-            for score in experiment.run(arm, cached, folder / "scores"):
+    with identity_of(live, folder / "replies") as identity:
+        cached = CachedModel(live, folder / "replies", identity)
+        for experiment, arm in product(experiments, chosen):
+            for score in experiment.run(arm, cached, folder / "scores", version):
                 scores[experiment.name][arm.name].append(score)
                 done += 1
                 if on_row:
@@ -71,7 +82,7 @@ def evaluate(
 
 def write_results(scores: Scores, folder: Path) -> Summary:
     summary = summarise(scores)
-    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+    write_whole(folder / _SUMMARY, f"{json.dumps(summary, indent=2)}\n".encode())
     if can_plot():
         from cove_core.apps.evaluation.plots import draw_plots
 
@@ -81,3 +92,19 @@ def write_results(scores: Scores, folder: Path) -> Summary:
 
 def can_plot() -> bool:
     return find_spec("matplotlib") is not None
+
+
+def _require_own_results(folder: Path) -> None:
+    kind = "a result of `cove eval`"
+    require_own(folder / _SUMMARY, _is_summary, kind)
+    has_run = (folder / _SUMMARY).exists() or (folder / "replies").exists()
+    for name in _PLOTS if can_plot() else ():
+        require_own(folder / f"{name}.png", lambda image: has_run and b"Matplotlib" in image, kind)
+
+
+def _is_summary(content: bytes) -> bool:
+    try:
+        arms = [arm for arms in json.loads(content).values() for arm in arms.values()]
+        return bool(arms) and all(arm.keys() == {"rows", "figures", "differences"} for arm in arms)
+    except (ValueError, AttributeError):
+        return False

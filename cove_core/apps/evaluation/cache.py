@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from cove_core.models.base import Model, Reply, Request
-from cove_core.models.openai import OpenAIModel
 
 
 class CachedModel(Model):
@@ -67,14 +66,6 @@ class Meter(Model):
     def seconds(self) -> float | None:
         """The arm's own time so far, with each call at its original latency."""
         return _total([time.perf_counter() - self._started - self._waited, *self._latencies])
-
-
-def setup_of(model: Model) -> str:
-    """A digest of what decides a model's replies, besides its name."""
-    if not isinstance(model, OpenAIModel):
-        return digest(type(model).__name__)
-    client = model._given_client or model._client(Request([]))
-    return digest([str(client.base_url), model._schema_mode, sorted(model._settings.items())])
 
 
 def digest(data: Any) -> str:

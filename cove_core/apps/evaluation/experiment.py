@@ -7,6 +7,7 @@ from typing import Any
 
 from cove_core.apps.evaluation.arms import Arm, Delivery
 from cove_core.apps.evaluation.cache import CachedModel, Meter, digest
+from cove_core.apps.evaluation.identity import state_of
 from cove_core.apps.evaluation.questions import GoldRow, Question
 from cove_core.apps.evaluation.scores import RowScore, append_score, file_name, read_scores
 from cove_core.apps.evaluation.scoring import grade
@@ -18,16 +19,6 @@ from cove_core.policy import Policy, Runner
 
 _WARM_UP_ROWS = 10
 _SMALLEST_SET_TO_SPARE_THEM = 50
-
-
-class _WarmMemory(Memory):
-    """It stops learning after the warm-up, so that no scored row can help another."""
-
-    is_learning = True
-
-    def _record(self, *run: Any) -> None:
-        if self.is_learning:
-            super()._record(*run)
 
 
 @dataclass
@@ -64,20 +55,26 @@ class Experiment:
             )
         return cls(name, scored, rows[split:], runner)
 
-    def run(self, arm: Arm, model: CachedModel, folder: Path) -> Iterator[RowScore]:
-        """Yield each row's score: the saved one if it still applies, or else a new one."""
+    def run(
+        self, arm: Arm, model: CachedModel, folder: Path, version: str = ""
+    ) -> Iterator[RowScore]:
+        """Yield each row's score: the saved one if it still applies, or else a new one.
+
+        A saved score applies only while `version` is the same.
+        """
         path = folder / file_name(self.name) / f"{file_name(arm.name)}.jsonl"
         saved, method = read_scores(path), arm.method
         lessons = self.warm_up[: arm.warm_up] if isinstance(method, Policy) else []
-        setup = digest([model.name, model.setup, _changes(method), list(map(_content, lessons))])
+        settings = [model.name, model.setup, _changes(method), list(map(_content, lessons))]
+        setup = digest([*settings, version] if version else settings)
         keys = {row.id: digest([setup, _content(row)])[:12] for row in self.scored}
         due = {id for id, key in keys.items() if saved.get(id, {}).get("key") != key}
 
-        memory = _WarmMemory()
+        memory = Memory()
         for row in lessons if due else ():
             self._answer(arm, Meter(model), memory, row.question)
         memory.flush()
-        memory.is_learning = False
+        memory.for_runs.is_learning = False  # so that no scored row can help another
 
         for row in self.scored:
             if row.id in due:
@@ -133,7 +130,7 @@ def _changes(method: object) -> dict[str, Any]:
     if not isinstance(method, Policy):
         return {}
     return {
-        name: getattr(value, "__qualname__", value)  # a function's repr holds its address
+        name: value if isinstance(value, str | int | float | tuple | None) else state_of(value)
         for name, value in vars(method).items()
         if value != getattr(Policy, name)
     }

@@ -1,11 +1,12 @@
 """Comparing an answer with the gold, in one way for every arm. The verifier sees none of this."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from cove_core.apps.evaluation.mentions import affirms, have_same_figures, is_denied, plain_words
 from cove_core.apps.evaluation.questions import GoldRow
 from cove_core.checks.code.blocks import python_blocks, quietly
 from cove_core.policy import Runner
@@ -48,23 +49,18 @@ def fields_right(value: Any, gold: dict[str, Any]) -> dict[str, bool]:
 
 
 def exact_match(text: str | None, answers: list[str]) -> bool:
-    """Equal but for case, punctuation and articles, as SQuAD scores it."""
+    """Equal but for case, articles, and punctuation outside numbers."""
     return any(plain_words(text) == plain_words(answer) for answer in answers)
 
 
 def lenient_match(text: str | None, answers: list[str]) -> bool:
-    """The gold stands in the answer; a yes or no must come first."""
-    words, golds = plain_words(text), [plain_words(answer) for answer in answers]
-    if golds[0] in ("yes", "no"):
-        return words.split()[:1] == golds[:1]
-    pairs = [(gold, words) for gold in golds]
-    pairs += [(_in_digits(answer), _in_digits(text or "")) for answer in answers]
-    return any(f" {gold} " in f" {said} " for gold, said in pairs)
-
-
-def plain_words(text: str | None) -> str:
-    words = re.findall(r"\w+", (text or "").casefold())
-    return " ".join([word for word in words if word not in ("a", "an", "the")] or words)
+    """The gold stands in the answer, and is not denied there; a yes or no must come first."""
+    text = text or ""
+    if (first := plain_words(answers[0])) in ("yes", "no"):
+        return plain_words(text).split()[:1] == [first]
+    return exact_match(text, answers) or any(
+        affirms(text, answer) or affirms(_in_digits(text), _in_digits(answer)) for answer in answers
+    )
 
 
 def final_number(text: str, question: str = "") -> Number | None:
@@ -93,7 +89,7 @@ def _grade_text(text: str, answer: str, row: GoldRow) -> Grade:
     if task in ("math", "visual_qa"):  # their replies are full of other numbers
         candidates = [final_number(text), final_number(text, row.question.text)]
     else:
-        candidates = list(find_numbers(text, words=True))
+        candidates = list(_affirmed(text, words=True))
     is_estimate = task == "visual_qa" and not _YEAR.fullmatch(answer)
     return Grade(exact, exact or any(n and _close(n, gold, is_estimate) for n in candidates))
 
@@ -111,14 +107,18 @@ def _close(given: Number, gold: Number, is_estimate: bool) -> bool:
 
 
 def _in_digits(text: str) -> str:
-    """The plain words, with each number in one spelling."""
+    """The text, with each number in one spelling."""
     for number in reversed(list(find_numbers(text, words=True))):
-        text = f"{text[: number.start]} {number.values[0].normalize()} {text[number.end :]}"
-    return plain_words(text)
+        text = f"{text[: number.start]} {number.values[0].normalize():f} {text[number.end :]}"
+    return text
 
 
 def _numbers(text: str) -> list[Number]:
-    return list(find_numbers(text)) or list(find_numbers(text, words=True))
+    return list(_affirmed(text, words=False)) or list(_affirmed(text, words=True))
+
+
+def _affirmed(text: str, words: bool) -> Iterator[Number]:
+    return (n for n in find_numbers(text, words=words) if not is_denied(text, n.start, n.end))
 
 
 def _lone_number(text: str) -> Number | None:
@@ -160,7 +160,8 @@ def _same(given: Any, right: Any) -> bool:
         return ours.values[0] == theirs.values[0]
     if not (isinstance(given, str) and isinstance(right, str)):
         return _identical(given, right)
-    return _letters(given) == _letters(right) or bool(_days(given) & _days(right))
+    is_alike = _letters(given) == _letters(right) and have_same_figures(given, right)
+    return is_alike or bool(_days(given) & _days(right))
 
 
 def _days(text: str) -> set[Any]:

@@ -1,11 +1,18 @@
 """Per-row scores as figures with intervals, and those as tables."""
 
+import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
 from cove_core.apps.evaluation.intervals import Estimate, bootstrap
 from cove_core.apps.evaluation.scores import RowScore, Scores
+from cove_core.report import printable
 
 Summary = dict[str, dict[str, dict[str, Any]]]
 """By set, and then by arm: `rows`, `figures`, and the `differences` from the first arm."""
@@ -127,6 +134,10 @@ def _cell(estimate: dict[str, Any] | None, figure: Figure, sign: str, rows: int)
 
 
 def _markdown(lines: list[list[str]]) -> str:
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    headings = (Column(heading, no_wrap=True) for heading in lines[0])
+    table = Table(*headings, box=box.MARKDOWN)
+    for line in lines[1:]:
+        table.add_row(*(Text(printable(cell)) for cell in line))
+    text = io.StringIO()
+    Console(file=text, width=1_000, color_system=None, force_jupyter=False).print(table)
+    return text.getvalue().strip()
