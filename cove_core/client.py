@@ -105,11 +105,11 @@ class Cove:
     def prepare(self, prompt: Prompt, **options: Unpack[Options]) -> list[Message]:
         """The messages that `run` would send. It calls no model."""
         run = self._start(prompt, options)
-        return run.prepared(self.memory._recall(run.case, self.model.name))
+        return run.prepared(self.memory.for_runs.recall(run.case, self.model.name))
 
     async def aprepare(self, prompt: Prompt, **options: Unpack[Options]) -> list[Message]:
         run = self._start(prompt, options)
-        return run.prepared(await self.memory._arecall(run.case, self.model.name))
+        return run.prepared(await self.memory.for_runs.arecall(run.case, self.model.name))
 
     def observe(self, prompt: Prompt, reply: str | Reply, **options: Unpack[Options]) -> Report:
         """Check a reply to a prompt that you sent yourself, and learn from it, with no call."""
@@ -127,7 +127,7 @@ class Cove:
         if correct is None and correction is None:
             raise UsageError("Pass correct=True, correct=False or a correction.")
         data = to_jsonable_python(correction, by_alias=True)
-        self.memory._feedback(report, bool(correct), data)
+        self.memory.for_runs.feedback(report, bool(correct), data)
 
     def seed(self, prompt: Prompt, answers: Iterable[Any], **options: Unpack[Options]) -> None:
         """Learn the structure of answers that are known to be right, for a cold start."""
@@ -137,7 +137,7 @@ class Cove:
             report = completed(judge(read_reply(text, None, case), text, case))
             if report.verdict == "fail":
                 raise UsageError(f"Known-good answer {number} has no usable value: {report}")
-            self.memory._seed(case, self.model.name, report)
+            self.memory.for_runs.seed(case, self.model.name, report)
 
     def _start(
         self,

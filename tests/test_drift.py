@@ -1,5 +1,6 @@
 import json
 import random
+import statistics
 
 import jsonschema_rs
 import pytest
@@ -7,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cove_core import Cove, Memory, Policy, Score, ScriptedModel
-from cove_core.decision.anomaly import Forest, disagreement
+from cove_core.decision.anomaly import disagreement
 from cove_core.memory.fingerprints import fingerprint_of, similarity
+from cove_core.memory.forest import Forest
 from cove_core.memory.shapes import shape_of
 
-PROMPT = "Extract the parcel's details as JSON."
+PROMPT = "Extract the parcel's city and weight as JSON."
 CITIES = ["Lisbon", "Oslo", "Kyoto", "Quito", "Perth", "Tunis", "Cork", "Basel"]
 
 
@@ -115,7 +117,7 @@ def test_each_method_has_its_switch(switches, expected):
 def test_a_structure_persists_and_shapes_the_next_prompt(tmp_path):
     taught(memory=tmp_path / "cove.db")
     cove = observer(tmp_path / "cove.db")
-    assert "weight" in cove.prepare(PROMPT, context="A blank label")[-1]["content"]
+    assert "- weight (number)" in cove.prepare(PROMPT, context="A blank label")[-1]["content"]
     assert drift(cove, {"city": "Basel"}) == {("structure_drift", "weight", "error")}
 
 
@@ -269,7 +271,6 @@ def anomaly_of(cove, accuracy, entities):
 
 
 def test_from_ten_observations_a_forest_sees_what_the_formula_cannot(tmp_path):
-    pytest.importorskip("sklearn")
     cove = observer(Memory(tmp_path / "cove.db"), task_metrics=False, anomalies=True)
     for _ in range(9):
         assert anomaly_of(cove, 1, 0.5) == 0.375
@@ -281,25 +282,16 @@ def test_from_ten_observations_a_forest_sees_what_the_formula_cannot(tmp_path):
     assert anomaly_of(observer(cove.memory, anomalies=False), 0, 0) is None
 
 
-def test_plain_lists_score_as_scikit_learn_does(monkeypatch):
+def test_the_forest_scores_as_scikit_learns_does():
     ensemble = pytest.importorskip("sklearn.ensemble")
-    fitted, fit = [], ensemble.IsolationForest.fit
-    monkeypatch.setattr(ensemble.IsolationForest, "fit", lambda *a: fitted.append(fit(*a)))
     rng = random.Random(0)
-    rows = [(rng.betavariate(8, 2), rng.betavariate(5, 2), rng.random()) for _ in range(300)]
-    forest = Forest(dict.fromkeys(rows[:200], 1))
-    expected = -fitted[0].score_samples(rows)
-    assert [forest.score(row) for row in rows] == pytest.approx(expected, abs=1e-3)
+    rows = [(rng.betavariate(8, 2), rng.betavariate(5, 2), rng.random()) for _ in range(1_000)]
+    forest = Forest(dict.fromkeys(rows, 1))
+    ours = [forest.score(row) for row in rows]
+    theirs = -ensemble.IsolationForest(random_state=0).fit(rows).score_samples(rows)
+    assert statistics.correlation(ours, theirs) > 0.9
+    assert statistics.fmean(ours) == pytest.approx(theirs.mean(), abs=0.02)
     assert 0.04 < sum(forest.outlier(row) > 0 for row in rows) / len(rows) < 0.2
-
-
-def test_without_scikit_learn_the_formula_stands_alone(monkeypatch):
-    monkeypatch.setattr("cove_core.memory.metric_history.find_spec", lambda name: None)
-    cove = observer(task_metrics=False, anomalies=True)
-    for _ in range(12):
-        anomaly_of(cove, 1, 0.5)
-    cove.memory.flush()
-    assert anomaly_of(cove, 1, 0.5) == 0.375
 
 
 def test_a_document_after_a_colon_is_no_part_of_the_instruction():

@@ -344,6 +344,8 @@ def test_a_password_with_an_at_sign_is_blanked_in_pieces():
 
 def test_a_dropped_connection_is_opened_again(postgres, caplog, monkeypatch):
     monkeypatch.setattr(store, "CACHE_SECONDS", 0)
+    gc.collect()  # the broken stores of other tests log as they go
+    caplog.clear()
     name = uuid.uuid4().hex
     memory = Memory(f"{postgres}&application_name={name}")
     fail_many(memory, 1)
@@ -378,7 +380,7 @@ def test_one_off_prompts_cannot_fill_the_memory_or_push_out_a_lesson(location, s
     cove = Cove(Habit(), memory=location if stored else None)
     fail_many(cove.memory, 2)
     for length in range(1, 60):
-        cove.seed(f"Spell {'x' * length}.", ["It is spelt as it sounds."])
+        cove.observe(f"Is {'x' * length} in stock?", "Ann has 12.", context="Ann has 12.")
     assert len(json.loads(cove.memory.export_json())["counts"]) <= 110
     assert "stars" in hints_in(cove.prepare(PROMPT, schema=Rating))
 

@@ -35,22 +35,22 @@ class Run:
         return prepare(self.prompt, self.case, lessons)
 
     def events(self) -> Generator[Happening | Correction | Final, None, None]:
-        lessons = self.memory._recall(self.case, self.model.name, self._sent())
+        lessons = self.memory.for_runs.recall(self.case, self.model.name, self._sent())
         with self._traced(lessons) as attempts:
             for happening in drive(attempts, self.reply, self.stream):
                 yield self._note(happening)
             if attempts.first and (final := attempts.report()):
-                self.memory._record(self.case, lessons, attempts.first, final)
+                self.memory.for_runs.record(self.case, lessons, attempts.first, final)
         yield from self._ending(attempts)
 
     async def aevents(self) -> AsyncGenerator[Happening | Correction | Final, None]:
-        lessons = await self.memory._arecall(self.case, self.model.name, self._sent())
+        lessons = await self.memory.for_runs.arecall(self.case, self.model.name, self._sent())
         with self._traced(lessons) as attempts:
             async with aclosing(adrive(attempts, self.reply, self.stream)) as happenings:
                 async for happening in happenings:
                     yield self._note(happening)
             if attempts.first and (final := attempts.report()):
-                await self.memory._arecord(self.case, lessons, attempts.first, final)
+                await self.memory.for_runs.arecord(self.case, lessons, attempts.first, final)
         for event in self._ending(attempts):
             yield event
 

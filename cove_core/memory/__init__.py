@@ -1,31 +1,24 @@
 """What COVE learns between runs: error patterns (EPM), structures (OSP, SOF) and metric history."""
 
-import asyncio
-import logging
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
-from cove_core.cases.case import Case
 from cove_core.errors import UsageError
 from cove_core.memory import export_format
 from cove_core.memory.counts import Counts, Key
 from cove_core.memory.hint_record import Hint
 from cove_core.memory.hints import RUNS, hints_in
-from cove_core.memory.lessons import Learner, Lessons
+from cove_core.memory.key_names import stands_in
+from cove_core.memory.learning import Learner
+from cove_core.memory.lessons import Lessons
 from cove_core.memory.location import Location
 from cove_core.memory.metric_history import Forests
-from cove_core.memory.signature import instruction_in, prompt_digest, signature_of, topics_of
+from cove_core.memory.run_memory import RunMemory
+from cove_core.memory.signature import instruction_in, prompt_digest
 from cove_core.memory.store import Store
 from cove_core.memory.structure import Structure
-from cove_core.report import Report
 
 __all__ = ["Hint", "Lessons", "Memory"]
-
-logger = logging.getLogger(__name__)
 
 
 class Memory:
@@ -54,6 +47,7 @@ class Memory:
         self._location = None if location in (None, ":memory:") else Location.parse(location or "")
         self._counts = Store(self._location, namespace) if self._location else Counts()
         self._learner = Learner(self._counts, examples)
+        self.for_runs = RunMemory(self._counts, self._learner)
 
     def hints(self) -> list[Hint]:
         """Every known failure with its hint, its uses and its measured effect."""
@@ -69,7 +63,7 @@ class Memory:
         pages = self._counts.everything()
         for instruction in (prompt, instruction_in(prompt)):
             if page := pages.get(("structure", prompt_digest(instruction, system))):
-                return Structure(page).json_schema()
+                return Structure(page, stands_in(f"{system}\n{prompt}")).json_schema()
         return None
 
     def export_json(self) -> str:
@@ -77,11 +71,8 @@ class Memory:
         return export_format.dumps(self._counts.everything())
 
     def import_json(self, text: str | bytes) -> None:
-        """Merge an export. Each count becomes the larger of the two, so a repeat is harmless."""
-        theirs, ours = export_format.loads(text), self._counts.everything()
-        for topic, page in theirs.items():
-            self._counts.add({topic: Counter(page) - Counter(ours.get(topic, {}))})
-        self._counts.flush()
+        """Merge an export, whole or not at all. Each count becomes the larger of the two."""
+        self._counts.merge(export_format.loads(text))
 
     def forget(
         self,
@@ -122,61 +113,3 @@ class Memory:
 
     def __repr__(self) -> str:
         return f"Memory({str(self._location)!r})" if self._location else "Memory()"
-
-    # The rest is called by `Cove` and its loop.
-
-    def _recall(self, case: Case, model: str, sent: str | None = None) -> Lessons:
-        """`sent` is the text of a prompt that has already gone out, with whatever hints it had."""
-        signature = signature_of(case, model)
-        self._counts.load(topics_of(signature))
-        return self._lessons(case, signature, sent)
-
-    async def _arecall(self, case: Case, model: str, sent: str | None = None) -> Lessons:
-        signature = signature_of(case, model)
-        if stale := self._counts.stale(topics_of(signature)):
-            await asyncio.to_thread(self._counts.load, stale)
-        return self._lessons(case, signature, sent)
-
-    def _record(self, case: Case, lessons: Lessons, first: Report, final: Report) -> None:
-        """Learn from a run. `first` is the report on the first reply, before any repair."""
-        with _logging_faults():
-            self._learner.record(case, lessons, first, final)
-        self._counts.save()
-
-    async def _arecord(self, case: Case, lessons: Lessons, first: Report, final: Report) -> None:
-        with _logging_faults():
-            self._learner.record(case, lessons, first, final)
-        if self._counts.unsaved():
-            await asyncio.to_thread(self._counts.save)
-
-    def _feedback(self, report: Report, correct: bool, correction: Any = None) -> None:
-        """Learn from a person's verdict. `correction` is plain data."""
-        try:
-            topics = topics_of(report.signature)
-        except KeyError:
-            raise UsageError("Feedback needs a report from a Cove, not from verify().") from None
-        self._counts.load(topics)
-        self._learner.feedback(report, correct, correction)
-        self._counts.save()
-
-    def _seed(self, case: Case, model: str, report: Report) -> None:
-        """Learn from an answer that is known to be right."""
-        # Later runs may have their document in the prompt or beside it.
-        twin = replace(case, source_is_prompt=not case.source_is_prompt)
-        signatures = [signature_of(case, model), signature_of(twin, model)]
-        self._counts.load([topic for signature in signatures for topic in topics_of(signature)])
-        self._learner.seed(case, signatures, report)
-        self._counts.save()
-
-    def _lessons(self, case: Case, signature: dict[str, str], sent: str | None) -> Lessons:
-        with _logging_faults():
-            return self._learner.recall(case, signature, sent)
-        return Lessons(signature)
-
-
-@contextmanager
-def _logging_faults() -> Iterator[None]:
-    try:
-        yield
-    except Exception:
-        logger.warning("The memory failed, and the run went on without it.", exc_info=True)

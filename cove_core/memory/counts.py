@@ -10,9 +10,16 @@ from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 from typing import Any, TypeVar
 
+from cove_core.errors import UsageError
+
 FORMAT_VERSION = 1
 MAX_ENTRIES = 20_000
+_OVERSHOOT = 1.1  # a database is pruned only now and then, so its export may be this much larger
 MAX_ENTRIES_PER_TOPIC = 1_000
+
+# What a person taught: a topic with a correction, a confirmed answer or the receipts of reviews.
+# No limit counts such a topic, and it is never evicted.
+CORRECTED, VOUCHED, REVIEWS = "corrected", ("vouched",), "reviews"
 
 Key = tuple[str, ...]
 Page = Mapping[Key, int]
@@ -35,25 +42,35 @@ class Counts:
 
     def __init__(self) -> None:
         self._pages: OrderedDict[Key, Page] = OrderedDict()
-        self._size = 0  # entries, plus one for each topic
+        self._sizes: dict[Key, int] = {}  # of the topics that may be evicted
+        self._size = 0
 
     def page(self, topic: Key) -> Page:
         return self._pages.get(topic, {})
 
     def add(self, changes: Changes) -> Changes:
-        """Apply changes, and return those that fitted: a full topic takes no new entry."""
+        """Apply changes, and return those that fitted: a full topic takes only feedback."""
         applied: Changes = {}
         with LOCK:
             for topic, amounts in changes.items():
                 page, applied[topic] = dict(self.page(topic)), Counter()
+                is_taught = has_feedback(topic, amounts)
                 for entry, amount in amounts.items():
-                    if entry in page or (amount > 0 and len(page) < MAX_ENTRIES_PER_TOPIC):
+                    has_room = is_taught or len(page) < MAX_ENTRIES_PER_TOPIC
+                    if entry in page or (amount > 0 and has_room):
                         applied[topic][entry] = amount
                         page[entry] = page.get(entry, 0) + amount
                         if page[entry] <= 0:
                             del page[entry]
                 self._put(topic, page)
+            self._evict()
         return applied
+
+    def merge(self, theirs: Mapping[Key, Page]) -> None:
+        """Make each count the larger of ours and theirs: all of them, or else none."""
+        with LOCK:
+            for topic, amounts in shortfall(self._pages, theirs).items():
+                self._put(topic, dict(Counter(self.page(topic)) + amounts))
 
     def everything(self) -> dict[Key, Page]:
         with LOCK:
@@ -86,19 +103,47 @@ class Counts:
 
     def __getstate__(self) -> dict[str, Any]:
         with LOCK:
-            return {"_pages": self._pages.copy(), "_size": self._size}
+            return {"_pages": self._pages.copy(), "_sizes": self._sizes.copy(), "_size": self._size}
 
     def _put(self, topic: Key, page: Page) -> None:
-        self._size += len(page) - (len(self._pages[topic]) if topic in self._pages else -1)
+        self._size -= self._sizes.pop(topic, 0)
         self._pages[topic] = page
         self._pages.move_to_end(topic)
+        if not has_feedback(topic, page):
+            self._sizes[topic] = len(page) or 1
+            self._size += self._sizes[topic]
+
+    def _evict(self) -> None:
         if self._size > MAX_ENTRIES:
-            sizes = [(t, len(p) + 1, max(p.values(), default=0)) for t, p in self._pages.items()]
+            sizes = [
+                (t, n, max(self._pages[t].values(), default=0)) for t, n in self._sizes.items()
+            ]
             for unwanted in overflow(sizes):
                 self._drop(unwanted)
 
     def _drop(self, topic: Key) -> None:
-        self._size -= len(self._pages.pop(topic)) + 1
+        del self._pages[topic]
+        self._size -= self._sizes.pop(topic)
+
+
+def has_feedback(topic: Key, entries: Iterable[Key]) -> bool:
+    return topic[0] == REVIEWS or any(e[0] == CORRECTED or e == VOUCHED for e in entries)
+
+
+def shortfall(ours: Mapping[Key, Page], theirs: Mapping[Key, Page]) -> Changes:
+    """What our counts lack of theirs. Refused if the memory could not hold the result."""
+    changes = {t: Counter(page) - Counter(ours.get(t, {})) for t, page in theirs.items()}
+    merged = {**ours, **{t: {**ours.get(t, {}), **amounts} for t, amounts in changes.items()}}
+    before, after = (
+        sum(len(page) for topic, page in pages.items() if not has_feedback(topic, page))
+        for pages in (ours, merged)
+    )
+    if after > max(before, MAX_ENTRIES * _OVERSHOOT):
+        raise UsageError(
+            f"Nothing was imported: the memory would hold {after:,} counts, and a namespace keeps "
+            f"about {MAX_ENTRIES:,}. Import into another namespace, or forget some first."
+        )
+    return {topic: amounts for topic, amounts in changes.items() if amounts}
 
 
 def overflow(topics: list[tuple[T, int, int]]) -> list[T]:
@@ -106,7 +151,8 @@ def overflow(topics: list[tuple[T, int, int]]) -> list[T]:
 
     Topics seen only once go first, so that a flood of one-off prompts cannot push out a lesson.
     """
-    excess = sum(size for _, size, _ in topics) - MAX_ENTRIES * 0.9
+    total = sum(size for _, size, _ in topics)
+    excess = total - MAX_ENTRIES * 0.9 if total > MAX_ENTRIES else 0
     unwanted = []
     for topic, size, _ in sorted(topics, key=lambda row: row[2] > 1):
         if excess <= 0:

@@ -8,11 +8,30 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 
-from sqlalchemy import URL, Connection, NullPool, bindparam, create_engine, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    NullPool,
+    bindparam,
+    create_engine,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from cove_core.errors import needs_extra
-from cove_core.memory.counts import Key, Page, Selector, digest, overflow
+from cove_core.memory.counts import (
+    CORRECTED,
+    REVIEWS,
+    VOUCHED,
+    Key,
+    Page,
+    Selector,
+    digest,
+    overflow,
+)
 from cove_core.memory.location import Location, StoreError
 
 TIMEOUT_SECONDS = 2
@@ -43,9 +62,11 @@ _DELETE_TOPIC = text("DELETE FROM cove_counts WHERE namespace = :namespace AND t
 _DELETE_ENTRY = text(f"{_DELETE_TOPIC} AND id = :id")
 _DELETE_IF_SPENT = text(f"{_DELETE_ENTRY} AND amount <= 0")
 _SIZES = text(
-    """SELECT topic, COUNT(*), MAX(amount) FROM cove_counts WHERE namespace = :namespace
-    GROUP BY topic ORDER BY MAX(touched)"""
-)
+    """SELECT topic, COUNT(*), MAX(amount) FROM cove_counts
+    WHERE namespace = :namespace AND topic NOT LIKE :reviews GROUP BY topic
+    HAVING MAX(CASE WHEN entry LIKE :corrected OR entry = :vouched THEN 1 ELSE 0 END) = 0
+    ORDER BY MAX(touched)"""
+).bindparams(reviews=f'["{REVIEWS}",%', corrected=f'["{CORRECTED}",%', vouched=json.dumps(VOUCHED))
 
 
 class Database:
@@ -53,6 +74,8 @@ class Database:
 
     def __init__(self, location: Location, namespace: str) -> None:
         self._location, self._namespace = location, namespace
+        path = location.path
+        self._engine = _sqlite_engine(path) if path else _postgres_engine(location.url)
         self._connection: Connection | None = None
         self._has_tables = False
         self._rows_until_pruning = 0
@@ -66,7 +89,7 @@ class Database:
             self.close()  # the server dropped an idle connection
             return self._read(topics)
 
-    def add(self, amounts: Mapping[tuple[Key, Key], int]) -> None:
+    def add(self, amounts: Mapping[tuple[Key, Key], int], may_prune: bool = True) -> None:
         now = time.time_ns() // 1_000_000
         # Writers that lock rows in one order cannot deadlock.
         rows = [
@@ -78,7 +101,7 @@ class Database:
             if min(amounts.values()) <= 0:
                 connection.execute(_DELETE_IF_SPENT, rows)
             self._rows_until_pruning -= len(rows)
-            if self._rows_until_pruning < 0:
+            if may_prune and self._rows_until_pruning < 0:
                 self._prune(connection)
 
     def remove(self, selected: Selector) -> None:
@@ -135,7 +158,7 @@ class Database:
     def _open(self, create: bool) -> Connection:
         if self._connection is None:
             path = self._location.path
-            self._connection = _open_sqlite(path) if path else _open_postgres(self._location.url)
+            self._connection = _open_sqlite(self._engine, path) if path else self._engine.connect()
         if not self._has_tables:
             with self._transaction(self._connection):
                 version = _version(self._connection)
@@ -174,13 +197,17 @@ def _require_known(version: int) -> int:
     return version
 
 
-def _open_sqlite(path: str) -> Connection:
+def _sqlite_engine(path: str) -> Engine:
+    arguments = {"timeout": TIMEOUT_SECONDS, "check_same_thread": False}
+    url = URL.create("sqlite", database=path)
+    return create_engine(url, poolclass=NullPool, connect_args=arguments)
+
+
+def _open_sqlite(engine: Engine, path: str) -> Connection:
     # SQLite would take a one-byte file for an empty database, and write over it.
     if os.path.isfile(path) and 0 < os.path.getsize(path) < _SMALLEST_SQLITE_FILE:
         raise StoreError("file is not a database")
-    arguments = {"timeout": TIMEOUT_SECONDS, "check_same_thread": False}
-    url = URL.create("sqlite", database=path)
-    connection = create_engine(url, poolclass=NullPool, connect_args=arguments).connect()
+    connection = engine.connect()
     try:
         with connection.begin():
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
@@ -209,10 +236,9 @@ def _prefer_write_ahead_log(connection: Connection) -> None:
             time.sleep(0.01)
 
 
-def _open_postgres(address: str) -> Connection:
+def _postgres_engine(address: str) -> Engine:
     url = make_url(address)
     limits = {"connect_timeout": TIMEOUT_SECONDS, "tcp_user_timeout": 5_000, "keepalives_idle": 5}
     arguments = {name: value for name, value in limits.items() if name not in url.query}
     with needs_extra("postgres"):
-        engine = create_engine(url, poolclass=NullPool, connect_args=arguments)
-    return engine.connect()
+        return create_engine(url, poolclass=NullPool, connect_args=arguments)

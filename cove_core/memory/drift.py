@@ -6,7 +6,8 @@ from typing import Any
 
 from cove_core.checks.protocol import Answer, Check, Result
 from cove_core.memory import fingerprints, structure
-from cove_core.memory.counts import Key, Page
+from cove_core.memory.counts import VOUCHED, Key, Page
+from cove_core.memory.key_names import CONFIRMED, learn_names, stands_in
 from cove_core.memory.shapes import shape_of
 from cove_core.policy import Policy
 from cove_core.records import Finding
@@ -21,15 +22,21 @@ def is_confirmed(report: Report) -> bool:
 
 
 def learn(
-    data: Any, page: Page, source: str, *, vouched: bool, policy: Policy | None = None
+    data: Any,
+    page: Page,
+    source: str,
+    instruction: str,
+    *,
+    vouched: bool,
+    policy: Policy | None = None,
 ) -> Counter[Key]:
     """What a confirmed answer adds. `source` is a digest that tells documents apart."""
     shape = shape_of(data)
-    counts = Counter[Key]([structure.CONFIRMED, *([structure.VOUCHED] if vouched else [])])
+    counts = Counter[Key]([CONFIRMED, *([VOUCHED] if vouched else [])])
     counts.update(structure.witness(page, source))
     if policy is None or policy.structures:
         counts.update(structure.tally(shape))
-        counts.update(structure.learn_names(shape, page, source, vouched))
+        counts.update(learn_names(shape, page, stands_in(instruction), source if vouched else None))
     if policy is None or policy.fingerprints:
         fingerprint = fingerprints.fingerprint_of(data, shape)
         counts.update(fingerprints.learn_fingerprint(fingerprint, page))
@@ -41,7 +48,7 @@ def unlearn(data: Any) -> Counter[Key]:
     shape = shape_of(data)
     counts: Counter[Key] = Counter()
     counts.subtract(structure.tally(shape))
-    counts.subtract([structure.CONFIRMED, fingerprints.fingerprint_of(data, shape)])
+    counts.subtract([CONFIRMED, fingerprints.fingerprint_of(data, shape)])
     return counts
 
 
@@ -58,7 +65,7 @@ def drift_check(page: Page, learnt: structure.Structure) -> Check:
         if (score := fingerprints.best_match(fingerprint, page)) is None:
             return
         # Where good answers often differ from all before them, one more that does is no news.
-        varied = 5 * page.get(fingerprints.UNMATCHED, 0) > page.get(structure.CONFIRMED, 0)
+        varied = 5 * page.get(fingerprints.UNMATCHED, 0) > page.get(CONFIRMED, 0)
         if score <= fingerprints.MATCH_ABOVE and not varied:
             message = "The answer is laid out like none of the confirmed answers to this prompt."
             # Prose may vary freely, and a named field makes a better repair than the whole.

@@ -4,14 +4,15 @@ import json
 from collections import Counter
 from typing import Any
 
-from cove_core.memory.counts import Key, Page
+from cove_core.memory.counts import VOUCHED, Key, Page
 
 _KEPT, _SHOWN = 3, 2
 _MAX_CHARS = 4_000
 
 
 def learn_example(source: str, data: Any, page: Page) -> Counter[Key]:
-    if len(page) >= _KEPT or not source.strip() or any(entry[0] == source for entry in page):
+    sources = [entry[0] for entry in page if entry != VOUCHED]
+    if len(sources) >= _KEPT or not source.strip() or source in sources:
         return Counter()
     answer = json.dumps(data)
     return Counter([(source, answer)] if len(source) + len(answer) <= _MAX_CHARS else [])
@@ -24,5 +25,5 @@ def unlearn_example(data: Any, page: Page) -> Counter[Key]:
 
 def examples_in(page: Page, source: str) -> list[tuple[str, Any]]:
     """Never the example for this very source: the model would only copy it."""
-    others = sorted(entry for entry in page if entry[0] != source)
+    others = sorted(entry for entry in page if entry != VOUCHED and entry[0] != source)
     return [(text, json.loads(answer)) for text, answer in others[:_SHOWN]]

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from zlib import crc32
 
-from cove_core.memory.counts import Key, Page, digest
+from cove_core.memory.counts import CORRECTED, Key, Page, digest
 from cove_core.memory.field_names import known_field
 from cove_core.memory.hint_record import GRACE_USES, Hint, status_of
 from cove_core.memory.hint_wording import advice_for
@@ -15,7 +15,6 @@ from cove_core.schemas.paths import Path, parse_path
 
 MAX_HINTS = 5
 RUNS, FIRST_TRY, DRAWS = ("runs",), ("first_try",), ("draws",)
-CORRECTED = "corrected"
 
 _BLOCK = 8  # a hint on trial is withheld once in each block of prompts
 _BLOCKS_WHEN_PROVEN = 4

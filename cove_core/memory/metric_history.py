@@ -1,28 +1,19 @@
 """The history of metric scores, and the isolation forests that CMAD fits on it."""
 
 import logging
-import os
 import threading
 from collections import Counter
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any
 
 from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS
-from cove_core.decision.anomaly import MIN_OBSERVATIONS, SCORE_STEP, Forest, Row
 from cove_core.memory.counts import LOCK, Key, Page
+from cove_core.memory.forest import MIN_OBSERVATIONS, SCORE_STEP, Forest, Point
 from cove_core.report import Report
 
 logger = logging.getLogger("cove_core.memory")
 
 _MAX_HISTORIES = 32
-
-# One fit at a time. A fork waits for it, or the child would inherit a half-imported library.
-_FITTING = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_FITTING.acquire, after_in_parent=_FITTING.release, after_in_child=_FITTING.release
-    )
 
 
 def observation(report: Report) -> Counter[Key]:
@@ -43,6 +34,7 @@ class Forests:
         self._fitted_on: dict[Key, int] = {}
         self._due: dict[Key, Page] = {}
         self._observed = 0
+        self._fitter: threading.Thread | None = None
 
     def get(self, topic: Key, scores: Mapping[str, float]) -> Forest | None:
         return self._forests.get((*topic, " ".join(sorted(scores))))
@@ -54,27 +46,29 @@ class Forests:
             has_room = topic in self._fitted_on or len(self._fitted_on) < _MAX_HISTORIES
             if has_room and total >= max(MIN_OBSERVATIONS, 2 * self._fitted_on.get(topic, 0)):
                 self._fitted_on[topic], self._due[topic] = total, page
-        # A process that makes only a few runs would pay for scikit-learn and never use it.
-        if self._due and self._observed >= MIN_OBSERVATIONS and not _FITTING.locked():
-            threading.Thread(target=self.fit, name="cove-forest").start()
+            # A process that makes only a few runs would fit a forest and never use it.
+            is_due = bool(self._due) and self._observed >= MIN_OBSERVATIONS
+            if not is_due or (self._fitter and self._fitter.is_alive()):
+                return
+            fitter = self._fitter = threading.Thread(target=self.fit, name="cove-forest")
+        fitter.start()
 
     def fit(self) -> None:
-        """Fit the forests that are due."""
-        with _FITTING:
-            with LOCK:
-                due, self._due = self._due, {}
+        """Fit the forests that are due. It holds no lock meanwhile, so no fork has to wait."""
+        for topic, page in self._due.copy().items():
             try:
-                for topic, page in due.items() if due and find_spec("sklearn") else ():
-                    self._fit_history(topic, page)
+                self._fit_history(topic, page)
             except Exception:
-                if threading.main_thread().is_alive():  # imports fail once Python shuts down
-                    logger.warning("The isolation forest could not be fitted.", exc_info=True)
+                logger.warning("The isolation forest could not be fitted.", exc_info=True)
+            with LOCK:
+                if self._due.get(topic) is page:
+                    del self._due[topic]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Forests, ()
 
     def _fit_history(self, topic: Key, page: Page) -> None:
-        by_metrics: dict[str, dict[Row, int]] = {}
+        by_metrics: dict[str, dict[Point, int]] = {}
         for (names, *scores), count in page.items():
             by_metrics.setdefault(names, {})[tuple(map(float, scores))] = count
         for names, rows in by_metrics.items():

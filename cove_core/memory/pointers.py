@@ -11,8 +11,8 @@ from contextlib import suppress
 
 from cove_core.cases.case import Case
 from cove_core.checks.fields import likeliest_value
-from cove_core.memory.counts import Key, Page
-from cove_core.memory.hints import CORRECTED, Trial
+from cove_core.memory.counts import CORRECTED, Key, Page
+from cove_core.memory.hints import Trial
 from cove_core.repair.guesses import POINTER, is_worth_offering, kind_of
 from cove_core.repair.secrets import may_be_personal
 from cove_core.report import Report

@@ -68,8 +68,21 @@ def prompt_digest(instruction: str, system: str = "") -> str:
 
 def instruction_in(prompt: str) -> str:
     """The lines that ask for something, without the document; all of it if none is found."""
-    edges = prompt if len(prompt) <= 2 * _EDGE else f"{prompt[:_EDGE]}\n{prompt[-_EDGE:]}"
-    return "\n".join(_request_lines(edges)) or edges
+    return _requests_in(prompt) or _edges(prompt)
+
+
+def own_instruction(case: Case) -> str:
+    """The part of the prompt that is known to be no document."""
+    question = _requests_in(case.question) if case.source_is_prompt else _edges(case.question)
+    return f"{_requests_in(case.system)}\n{question}"
+
+
+def _requests_in(prompt: str) -> str:
+    return "\n".join(_request_lines(_edges(prompt)))
+
+
+def _edges(prompt: str) -> str:
+    return prompt if len(prompt) <= 2 * _EDGE else f"{prompt[:_EDGE]}\n{prompt[-_EDGE:]}"
 
 
 def _request_lines(text: str) -> Iterator[str]:

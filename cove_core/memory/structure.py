@@ -1,23 +1,19 @@
 """Output structure prediction (OSP): learn the keys and types of confirmed answers."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from cove_core.memory.counts import Key, Page
+from cove_core.memory.counts import VOUCHED, Key, Page
 from cove_core.memory.field_names import step_into
+from cove_core.memory.key_names import CONFIRMED, InInstruction, usable_names
 from cove_core.memory.shapes import ITEM, MAX_PLACES, ROOT, Shape, parent_of, type_of, walk
 from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import format_path
 
-CONFIRMED, VOUCHED = ("confirmed",), ("vouched",)
-
-_WITNESSES_TO_NAME = 3
 _OUTPUTS_TO_WARN, _SOURCES_TO_INSIST, _VOUCHED_TO_INSIST = 3, 5, 2
 _MAX_FINDINGS = 20
-_KEY_NAME = re.compile(r"[^\W\d]{1,40}(?:[ -][^\W\d]{1,20}){0,3}\d{0,2}")
 
 
 def severity_of(page: Page) -> Severity | None:
@@ -42,43 +38,18 @@ def witness(page: Page, source: str) -> Counter[Key]:
     return Counter([("source", source)] if wanted else [])
 
 
-def learn_names(shape: Shape, page: Page, source: str, vouched: bool) -> Counter[Key]:
-    """A key is reply text and may be data, as in {"Ann Lee": 3}. Keep only field names."""
-    counts: Counter[Key] = Counter()
-    unnamed = {
-        place: name
-        for place, name in shape.names.items()
-        if ("name", place, name) not in page and _is_key_name(name)
-    }
-    witnesses: dict[str, set[str]] = defaultdict(set)
-    for entry in page if unnamed else ():
-        if entry[0] == "witness":
-            witnesses[entry[1]].add(entry[2])
-    for place, name in unnamed.items():
-        looks_like_code = name.isidentifier() and not name[0].isupper()
-        if (vouched and looks_like_code) or len(witnesses[place] | {source}) >= _WITNESSES_TO_NAME:
-            counts["name", place, name] = 1
-            for spent in witnesses[place]:
-                counts["witness", place, spent] = -page["witness", place, spent]
-        else:
-            counts["witness", place, source] = 1
-    return counts
-
-
 class Structure:
     """What the confirmed answers to one prompt have in common."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, is_asked: InInstruction) -> None:
         self._page = page
         self._types: dict[str, set[str]] = defaultdict(set)
-        self._names: dict[str, str] = {}
+        self._names = usable_names(page, is_asked)
         self._keys: dict[str, list[str]] = defaultdict(list)
         for entry in page:
             match entry:
                 case ("type", place, name) if name in _ARTICLES:
                     self._types[place].add(name)
-                case ("name", place, name) if _is_key_name(name):
-                    self._names[place] = name
                 case ("place", place) if not place.endswith(ITEM):
                     self._keys[parent_of(place)].append(place)
 
@@ -161,10 +132,6 @@ _ARTICLES = {
     "boolean": "true or false",
     "null": "null",
 }
-
-
-def _is_key_name(name: str) -> bool:
-    return len(name) <= 40 and bool(_KEY_NAME.fullmatch(name))
 
 
 def _finding(path: str, message: str, severity: Severity) -> Finding:

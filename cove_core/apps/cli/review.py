@@ -104,9 +104,9 @@ def _validate(decisions: list[Decision], schema: Schema) -> None:
 
 def _teach(decisions: list[Decision], memory: Memory, schema: Schema | None) -> None:
     with memory:
-        outcomes = teach(memory, decisions, schema)
-    say(f"New to the memory: {outcomes['learnt']:,}. Known already: {outcomes['known']:,}.")
-    if unfiled := outcomes["no model"]:
+        fates = teach(memory, decisions, schema)
+    say(f"New to the memory: {fates['learnt']:,}. Known already: {fates['known']:,}.")
+    if unfiled := fates["no model"]:
         say(f"Left out, since a row that brings its own reply names no model: {unfiled:,}.")
 
 

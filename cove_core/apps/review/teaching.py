@@ -8,19 +8,18 @@ from typing import Literal
 from cove_core.apps.review.decisions import Decision
 from cove_core.errors import UsageError
 from cove_core.memory import Memory, export_format
-from cove_core.memory.counts import Key, digest
+from cove_core.memory.counts import REVIEWS, Key, digest
 from cove_core.memory.field_names import fields_of
 from cove_core.memory.signature import topics_of
 from cove_core.schemas import Schema
 
-Outcome = Literal["learnt", "known", "no model"]
+Fate = Literal["learnt", "known", "no model"]
 
-_RECEIPTS = "reviews"
-# A key's batch and one digit of its row: a topic stays small, and old batches are evicted first.
+# A key's batch and one digit of its row: a topic stays small.
 _TOPIC_CHARS = len("cove-01234567-0")
 
 
-def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) -> Counter[Outcome]:
+def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) -> Counter[Fate]:
     """The memory keeps a digest of each decision, as a receipt, among its own counts."""
     if schema:
         fields: dict[Key, int] = {(name,): 1 for name in fields_of(schema)}
@@ -31,34 +30,34 @@ def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) 
             f"This memory does not know the schema of row {unnamed.result.id}. "
             "Pass the batch's --memory, or its --schema."
         )
-    outcomes: Counter[Outcome] = Counter()
+    fates: Counter[Fate] = Counter()
     receipts: dict[Key, dict[Key, int]] = {}
     try:
         for decision in decisions:
             report, (topic, receipt) = decision.result.report, _receipt(decision)
             if not report.signature:
-                outcomes["no model"] += 1
+                fates["no model"] += 1
             elif receipt in stored.get(topic, {}):
-                outcomes["known"] += 1
+                fates["known"] += 1
             else:
-                memory._feedback(report, decision.kind == "accept", decision.corrected())
+                memory.for_runs.feedback(report, decision.kind == "accept", decision.corrected())
                 receipts.setdefault(topic, {})[receipt] = 1
-                outcomes["learnt"] += 1
+                fates["learnt"] += 1
     finally:
         memory.import_json(export_format.dumps(dict(receipts)))
-    return outcomes
+    return fates
 
 
 def count_decisions(memory: Memory) -> int:
     stored = export_format.loads(memory.export_json())
-    return sum(len(page) for topic, page in stored.items() if topic[0] == _RECEIPTS)
+    return sum(len(page) for topic, page in stored.items() if topic[0] == REVIEWS)
 
 
 def _receipt(decision: Decision) -> tuple[Key, Key]:
     """The memory learns which fields were wrong, so a value that is corrected again is no news."""
     result = decision.result
     lesson = json.dumps([result.key, result.answer, decision.kind, sorted(decision.corrections)])
-    return (_RECEIPTS, digest(result.key[:_TOPIC_CHARS])), (digest(lesson),)
+    return (REVIEWS, digest(result.key[:_TOPIC_CHARS])), (digest(lesson),)
 
 
 def _cannot_name_fields(decision: Decision, stored: dict[Key, dict[Key, int]]) -> bool:
