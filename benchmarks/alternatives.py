@@ -20,8 +20,8 @@ from cove_core.apps.evaluation.arms import (
     schema_instruction,
     unverified,
 )
-from cove_core.apps.evaluation.questions import Question
 from cove_core.apps.evaluation.mentions import plain_words
+from cove_core.apps.evaluation.questions import Question
 from cove_core.apps.evaluation.scoring import final_number
 from cove_core.models.messages import Message, assistant, user
 

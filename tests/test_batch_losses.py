@@ -335,3 +335,16 @@ async def test_a_cancelled_batch_stops_async_calls_and_frees_its_output(tmp_path
     with pytest.raises(asyncio.CancelledError):
         await task
     assert extract(receipts(11), output, Till()).verdicts == {"pass": 1}
+
+
+async def test_an_async_check_of_a_saved_reply_runs_in_the_callers_loop(tmp_path):
+    loops = []
+
+    async def check(answer):
+        loops.append(asyncio.get_running_loop())
+        return []
+
+    rows = [*receipts(11), {"context": RECEIPT, "reply": INVENTED}]
+    for _ in range(2):
+        await arun_batch(rows, tmp_path / "out.jsonl", Cove(Till()), schema=SCHEMA, checks=[check])
+    assert loops == [asyncio.get_running_loop()] * 4

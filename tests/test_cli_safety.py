@@ -4,10 +4,10 @@
 from pathlib import Path
 
 import pytest
-from test_cli import GOOD, RECEIPT, RUN, cove, workspace, write  # noqa: F401
+from test_cli import CHECK, GOOD, RECEIPT, RUN, SCHEMA, WRONG, cove, workspace, write  # noqa: F401
 from wire import Raw
 
-from cove_core import Cove, Memory, ProviderError, run_batch, verify
+from cove_core import Cove, Memory, ProviderError, Report, run_batch, verify
 
 KEY = "tulip77tulip77"
 
@@ -79,3 +79,15 @@ def test_a_key_in_the_error_of_the_users_own_client_is_blanked(said):
         run_batch([{"prompt": "Who?"}] * 10, "out.csv", Cove(model))
     assert KEY not in Path("out.csv").read_text() + str(raised.value)
     assert "***" in str(raised.value) and raised.value.__cause__ is None
+
+
+def test_the_table_and_the_review_page_show_each_fields_confidence(cove):
+    write("reply.txt", WRONG)
+    report = Report.from_json(cove(*CHECK, "--json").out)
+    figures = {evidence.path: f"{evidence.confidence:.2f}" for evidence in report.evidence}
+    lines = [line.split() for line in cove(*CHECK).out.splitlines() if line.strip()]
+    assert {words[0]: words[-1] for words in lines}.items() >= figures.items()
+    run_batch([{"reply": WRONG, "context": RECEIPT}], "out.jsonl", schema=SCHEMA)
+    cove("review", "out.jsonl")
+    page = Path("out.html").read_text()
+    assert len(set(figures.values())) == 2 and all(figure in page for figure in figures.values())

@@ -134,7 +134,7 @@ def test_the_ablation_shares_equal_calls():
     clerk = Clerk()
     arms = evaluate(receipts(4), "out", clerk, arms="ablation")["set"]
     parts = ["poc", "epm", "sof", "osp", "cmad", "task-metrics", "repair"]
-    assert list(arms) == ["cove", *(f"no-{part}" for part in parts), "with-sof"]
+    assert list(arms) == ["cove", *(f"no-{part}" for part in parts), "with-sof", "with-cmad"]
     assert len(clerk.prompts) == len(set(clerk.prompts))
     assert values(arms["no-task-metrics"])["silent_errors"] == 0.5
     assert values(arms["no-sof"])["calls"] == 1.5

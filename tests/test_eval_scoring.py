@@ -56,6 +56,7 @@ def row(task="qa", question="What is it?", **gold):
         ("The review isn't at all positive.", "positive", WRONG),
         ("There is no sign of pneumonia.", "pneumonia", WRONG),
         ("Negative rather than positive.", "positive", WRONG),
+        ("Der Befund ist nicht positiv, und das ist gut.", "positiv", WRONG),
         ("Positive is wrong.", "positive", WRONG),
         ("It was not Ann but Bo.", "Bo", LENIENT),
         ("No, it was Bo.", "Bo", LENIENT),

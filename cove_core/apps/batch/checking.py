@@ -1,11 +1,12 @@
 """Checking with no call: a row's own reply, or an answer that an earlier run paid for."""
 
 import json
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cove_core.client import Cove
-from cove_core.engine.verification import Options, verify
+from cove_core.engine.verification import Options
 from cove_core.models.base import Reply
 from cove_core.models.scripted import ScriptedModel
 from cove_core.policy import Policy
@@ -14,43 +15,61 @@ from cove_core.report import Report
 _FROM_RULES = ("rule_broken", "check_error")
 
 
-def check_reply(
-    reply: Any, ending: str | None, prompt: str | None, options: Options, policy: Policy | None
-) -> Report:
-    """`ending` is the reply's finish reason."""
-    text = _as_text(reply)
-    if prompt and options["context"] is None:  # as in a run, the prompt is then the source
-        report = _observe(Reply(text, ending), prompt, options, policy)
-        return replace(report, calls=[], signature={})
-    return verify(text, finish_reason=ending, policy=policy, **options | Options(question=prompt))
+@dataclass(slots=True)
+class ReplyCheck:
+    prompt: str
+    """As in a run, it is the source if there is no context."""
+    reply: Reply
+    options: Options
+    policy: Policy
+    complete: Callable[[Report], Report]
+    """From the report on `reply` to the row's."""
+
+    def run(self) -> Report:
+        return self.complete(self._cove().observe(self.prompt, self.reply, **self.options))
+
+    async def arun(self) -> Report:
+        return self.complete(await self._cove().aobserve(self.prompt, self.reply, **self.options))
+
+    def _cove(self) -> Cove:
+        # With a memory of its own, so that the batch's does not count an answer twice.
+        return Cove(ScriptedModel([]), policy=self.policy)
 
 
-def check_again(saved: Report, prompt: str, options: Options, policy: Policy | None) -> Report:
-    """Today's verdict on a saved answer, with the account of the run that made it."""
+def of_own_reply(
+    fields: dict[str, Any], prompt: str, options: Options, policy: Policy
+) -> ReplyCheck:
+    reply = Reply(_as_text(fields["reply"]), fields.get("finish_reason"))
+    policy = replace(policy, prevention=False, snap_to_source=False)
+    return ReplyCheck(prompt, reply, options, policy, lambda r: replace(r, calls=[], signature={}))
+
+
+def of_saved_answer(saved: Report, prompt: str, options: Options, policy: Policy) -> ReplyCheck:
+    """It gives today's verdict, with the account of the run that made the answer."""
     if len(saved.calls) == 1 and saved.raw:
         reply, edits = Reply(saved.raw, saved.calls[0].finish_reason), []
         standing = [f for f in saved.findings if f.code.endswith("_drift")]
     elif saved.verdict == "fail":
-        return saved
+        return ReplyCheck(prompt, Reply(""), options, policy, lambda _: saved)
     else:
         # The data alone does not show why a repair, or a second sample, left it in doubt.
         reply, edits = Reply(_as_text(saved.data)), saved.edits
         standing = [f for f in saved.findings if f.code not in _FROM_RULES]
-    report = _observe(reply, prompt, options, policy)
-    found = {(finding.code, finding.path, finding.severity) for finding in report.findings}
-    report.findings += [f for f in standing if (f.code, f.path, f.severity) not in found]
-    if report.ok and report.faults:
-        report.verdict = "review"
-    # Nor does it show which values the model only took from a suggestion.
-    if len(saved.calls) > 1 and len(standing) == len(saved.findings):
-        report.confidence = min(report.confidence, saved.confidence)
-    edits = [*edits, *(edit for edit in report.edits if edit not in edits)]
-    return replace(report, raw=saved.raw, edits=edits, calls=saved.calls, signature=saved.signature)
 
+    def complete(report: Report) -> Report:
+        found = {(f.code, f.path, f.severity) for f in report.findings}
+        unseen = [f for f in standing if (f.code, f.path, f.severity) not in found]
+        # Nor does it show which values the model only took from a suggestion.
+        was_repaired = len(saved.calls) > 1 and standing == saved.findings
+        if was_repaired or any(f.severity != "warning" for f in unseen):
+            report.confidence = min(report.confidence, saved.confidence)
+        report.findings += unseen
+        if report.ok and report.faults:
+            report.verdict = "review"
+        report.edits = [*edits, *(edit for edit in report.edits if edit not in edits)]
+        return replace(report, raw=saved.raw, calls=saved.calls, signature=saved.signature)
 
-def _observe(reply: Reply, prompt: str, options: Options, policy: Policy | None) -> Report:
-    # With a memory of its own, so that the batch's does not count an answer twice.
-    return Cove(ScriptedModel([]), policy=policy).observe(prompt, reply, **options)
+    return ReplyCheck(prompt, reply, options, policy, complete)
 
 
 def _as_text(reply: Any) -> str:

@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from cove_core.apps.batch.checking import check_again, check_reply
-from cove_core.apps.batch.keys import batch_prefix, fingerprint, row_in
+from cove_core.apps.batch.checking import ReplyCheck, of_own_reply, of_saved_answer
+from cove_core.apps.batch.keys import batch_prefixes, fingerprint, row_in
 from cove_core.apps.batch.output import Output
 from cove_core.apps.batch.records import Record, report_in
 from cove_core.apps.batch.rows import Row, Rows, read_rows
@@ -21,6 +21,7 @@ from cove_core.checks.protocol import Check, Rule
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
 from cove_core.errors import ProviderError, UsageError
+from cove_core.policy import Policy
 from cove_core.records import Task
 from cove_core.report import Report
 from cove_core.schemas import compile_schema
@@ -81,7 +82,7 @@ class Job:
         schema = None if options.get("schema") is None else compile_schema(options["schema"])
         name = Path(rows).resolve().name if isinstance(rows, str | PathLike) else None
         settings = [name, schema and schema.json, options.get("prompt"), options.get("task")]
-        self._batch = batch_prefix(settings, cove)
+        prefixes = batch_prefixes(settings, cove)
         fields = list(schema.root.properties) if schema else []
 
         every_row = read_rows(rows, options.get("columns"), Path(output))
@@ -91,7 +92,9 @@ class Job:
         self._ids: dict[str, Any] = {}
         self._unreachable_in_a_row = 0
         self._summary = BatchSummary()
-        self._output = Output(Path(output), self._batch, fields)
+        self._output = Output(Path(output), prefixes, fields)
+        in_use = (p for key in self._output.tallies for p in prefixes if key.startswith(p))
+        self._batch = next(in_use, prefixes[0])
 
     def rows(self) -> Iterator[KeyedRow]:
         copies: Counter[str] = Counter()
@@ -106,22 +109,28 @@ class Job:
             yield KeyedRow(key, row, is_paid)
 
     def do(self, item: KeyedRow) -> None:
-        saved = report_in(self._output.record(item.key)) if item.is_paid else None
+        saved = self._saved(item)
         try:
-            report = self._report(item.row, saved)
+            prompt, options = self._request(item.row)
+            if check := self._check(item.row, saved, prompt, options):
+                report = check.run()
+            else:
+                report = self._model().run(_or_default(prompt, options), **options)
         except Exception as error:
             self._save_error(item, error, saved)
         else:
             self._save(item, report)
 
     async def ado(self, item: KeyedRow) -> None:
-        if not item.needs_model:
-            return await asyncio.to_thread(self.do, item)
+        saved = self._saved(item)
         try:
             prompt, options = await asyncio.to_thread(self._request, item.row)
-            report = await self._model().arun(_or_default(prompt, options), **options)
+            if check := self._check(item.row, saved, prompt, options):
+                report = await check.arun()
+            else:
+                report = await self._model().arun(_or_default(prompt, options), **options)
         except Exception as error:
-            self._save_error(item, error)
+            self._save_error(item, error, saved)
         else:
             self._save(item, report)
 
@@ -149,16 +158,20 @@ class Job:
             and (tally.calls or tally.verdict != "error" or tally.id not in ids)
         ]
 
-    def _report(self, row: Row, saved: Record | None) -> Report:
-        prompt, options = self._request(row)
-        policy = self._cove.policy if self._cove else None
+    def _saved(self, item: KeyedRow) -> Record | None:
+        return report_in(self._output.record(item.key)) if item.is_paid else None
+
+    def _check(
+        self, row: Row, saved: Record | None, prompt: str | None, options: Options
+    ) -> ReplyCheck | None:
+        """How to check the row with no call, if it has an answer already."""
+        policy = self._cove.policy if self._cove else Policy()
         if "reply" in row.fields:
-            ending = row.fields.get("finish_reason")
-            return check_reply(row.fields["reply"], ending, prompt, options, policy)
-        prompt = _or_default(prompt, options)
+            return of_own_reply(row.fields, prompt or "", options, policy)
         if saved:
-            return check_again(Report.from_dict(saved), prompt, options, policy)
-        return self._model().run(prompt, **options)
+            prompt = _or_default(prompt, options)
+            return of_saved_answer(Report.from_dict(saved), prompt, options, policy)
+        return None
 
     def _request(self, row: Row) -> tuple[str | None, Options]:
         if fault := row.error or row.unread:

@@ -31,10 +31,19 @@ _SWITCHES = {
 }
 
 
-def batch_prefix(settings: list[Any], cove: Cove | None) -> str:
-    """How every key starts that is made with these settings, this model and this policy."""
-    asked = (cove.model.name, _switches(cove.policy)) if cove else None
-    return f"cove-{_digest([*settings, asked])[:8]}-"
+def batch_prefixes(settings: list[Any], cove: Cove | None) -> tuple[str, ...]:
+    """How the keys start that are made with these settings, this model and this policy.
+
+    The second is for a switch that was set by hand in a release where it had another default.
+    """
+    if cove is None:
+        return (_prefix(settings, None),)
+    given = {name: getattr(cove.policy, name) for name in _SWITCHES}
+    changed = {name: value for name, value in given.items() if value != getattr(Policy, name)}
+    return tuple(
+        _prefix(settings, (cove.model.name, _scalars(switches)))
+        for switches in (_SWITCHES | changed, given)
+    )
 
 
 def fingerprint(row: Row) -> str:
@@ -58,11 +67,11 @@ def fingerprint_in(key: str) -> str:
     return row_in(key).partition("-")[0]
 
 
-def _switches(policy: Policy) -> dict[str, Any]:
-    switches = {
-        name: usual if getattr(policy, name) == getattr(Policy, name) else getattr(policy, name)
-        for name, usual in _SWITCHES.items()
-    }
+def _prefix(settings: list[Any], asked: object) -> str:
+    return f"cove-{_digest([*settings, asked])[:8]}-"
+
+
+def _scalars(switches: dict[str, Any]) -> dict[str, Any]:
     return {name: v for name, v in switches.items() if isinstance(v, str | int | float)}
 
 

@@ -28,9 +28,9 @@ class _Place(NamedTuple):
 
 
 class Output:
-    """`batch` starts the key of every result that is made with this input and these settings."""
+    """One of `prefixes` starts the key of every result of this input and these settings."""
 
-    def __init__(self, path: Path, batch: str, fields: list[str]) -> None:
+    def __init__(self, path: Path, prefixes: tuple[str, ...], fields: list[str]) -> None:
         self._name, self._path, self._format = path, path.resolve(), _format(path, fields)
         self._lock = threading.RLock()
         self._places: dict[str, _Place] = {}
@@ -41,7 +41,7 @@ class Output:
             resources.enter_context(_only_writer(self._path))
             with replacing(self._path) as draft:
                 self._end = draft.write(self._format.header)
-                self._carry_over(draft, batch)
+                self._carry_over(draft, prefixes)
             # Held open, so that results follow the file if it is moved.
             self._file = resources.enter_context(self._path.open("a+b", buffering=0))
             self._resources = resources.pop_all()
@@ -75,14 +75,14 @@ class Output:
                 else:
                     self._rewrite(map(self._entry, self.tallies))
 
-    def _carry_over(self, draft: BinaryIO, batch: str) -> None:
+    def _carry_over(self, draft: BinaryIO, prefixes: tuple[str, ...]) -> None:
         if not self._path.exists():
             return
         try:
             with self._path.open("rb") as file:
                 for entry in self._format.entries(file):
                     tally = Tally.of(self._format.record(entry))
-                    if tally.calls and not tally.key.startswith(batch):
+                    if tally.calls and not tally.key.startswith(prefixes):
                         raise ForeignFileError(
                             "holds results for another input, schema, prompt or model"
                         )

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
+from anyio import CancelScope
+
 from cove_core.apps.batch.job import BatchSummary, Job
 
 _GRACE_SECONDS = 1.0  # for a reply that has arrived to be checked and saved
@@ -17,9 +19,10 @@ async def in_tasks(start: Callable[[], Job], concurrency: int, is_blocking: bool
         await asyncio.wait([batch])
     except asyncio.CancelledError:
         stop.set()
-        while not batch.done():
-            with suppress(asyncio.CancelledError):
-                await asyncio.wait([batch])
+        with CancelScope(shield=True):  # or an anyio scope would cancel us again without pause
+            while not batch.done():
+                with suppress(asyncio.CancelledError):
+                    await asyncio.wait([batch])
         if not batch.cancelled():
             batch.exception()  # the cancellation is what the caller hears of
         raise

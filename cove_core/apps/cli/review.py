@@ -14,7 +14,7 @@ from cove_core.apps.review.decisions import Decision, read_decisions
 from cove_core.apps.review.page import is_review_page, review_page
 from cove_core.apps.review.teaching import teach
 from cove_core.apps.writing import require_own, write_whole
-from cove_core.decision import Calibration
+from cove_core.decision.calibration import Calibration
 from cove_core.errors import UsageError
 from cove_core.memory import Memory
 from cove_core.schemas import Schema, compile_schema

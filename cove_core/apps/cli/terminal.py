@@ -96,8 +96,10 @@ def _table(rows: list[Evidence], is_prose: bool) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in ("Claim", "Evidence") if is_prose else ("Field", "Value", "Evidence"):
         table.add_column(heading, overflow="fold")
+    table.add_column("Confidence", justify="right", no_wrap=True)
     for row in rows[:_SHOWN_ROWS]:
-        cells = [_text(row.path), _text(row.value), _evidence(row)]
+        confidence = Text("" if row.confidence is None else f"{row.confidence:.2f}")
+        cells = [_text(row.path), _text(row.value), _evidence(row), confidence]
         table.add_row(*cells[1:] if is_prose else cells)
     return table
 

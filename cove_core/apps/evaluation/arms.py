@@ -77,6 +77,7 @@ _METHODS: dict[str, Policy | Callable[[Model, Question], Delivery]] = {
     "no-task-metrics": Policy(task_metrics=False),
     "no-repair": Policy(repair=False),
     "with-sof": Policy(fingerprints=True),
+    "with-cmad": Policy(anomalies=True),
 }
 _GROUPS = {
     "ablation": ["cove", *(name for name in _METHODS if name.startswith(("no-", "with-")))],

@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+
+from cove_core.locales import listed
+from cove_core.text.language import guess_language
 
 _SIGN = r"(?<![^\s(\[=:*$€£])[-−–]"
 _WORD = re.compile(rf"(?:{_SIGN}[$€£]?)?(?:\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)\w*|\w+")
@@ -14,11 +18,8 @@ _CLAUSE_END = re.compile(
     r"|and|until|than|except|only|just|although|though|while|who|which)\b(?<!rather than)",
     re.IGNORECASE,
 )
-_NEGATION = re.compile(
-    r"\b(?:not|never|neither|nor|cannot|without|instead of|rather than|no(?!\W*\d)(?! doubt))\b"
-    r"|n['’]t\b|\bnon-$",
-    re.IGNORECASE,
-)
+_NEGATING_PHRASE = re.compile(r"\b(?:instead of|rather than)\b|n['’]t\b|\bnon-$", re.IGNORECASE)
+_NO_NEGATION = re.compile(r"\bno (?:doubt\b|\d)", re.IGNORECASE)
 _DENIAL_AFTER = re.compile(
     r"\W* (?:is|was|would be)"
     r"(?: wrong| incorrect|(?: not|n['’]t) (?:right|correct|it|the answer))\b",
@@ -45,7 +46,9 @@ def affirms(text: str, phrase: str) -> bool:
 
 def is_denied(text: str, start: int, end: int) -> bool:
     before = _CLAUSE_END.split(text[max(0, start - _CLAUSE_CHARS) : start])[-1]
-    return bool(_NEGATION.search(before) or _DENIAL_AFTER.match(text, end))
+    if _NEGATING_PHRASE.search(before) or _DENIAL_AFTER.match(text, end):
+        return True
+    return not _negations(text).isdisjoint(plain_words(_NO_NEGATION.sub("", before)).split())
 
 
 def have_same_figures(one: str, other: str) -> bool:
@@ -55,6 +58,11 @@ def have_same_figures(one: str, other: str) -> bool:
         for ours, theirs in ((one, other), (other, one))
         for figure in _figures(ours)
     )
+
+
+@lru_cache(maxsize=1)
+def _negations(text: str) -> frozenset[str]:
+    return listed("negations", guess_language(text) or "en")
 
 
 def _figures(text: str) -> Iterator[str]:
