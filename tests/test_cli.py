@@ -86,7 +86,7 @@ def assert_one_line(result, status, cause):
 
 def test_check_shows_field_value_and_evidence(cove):
     lines = [" ".join(line.split()) for line in cove(*CHECK).out.splitlines()]
-    assert lines[0] == "Field Value Evidence"
+    assert lines[0] == "Field Value Evidence Confidence"
     assert lines[3].startswith('total 12.5 quoted: "12.50"')
     assert lines[-1].startswith("Verdict: pass")
 
@@ -144,7 +144,7 @@ class Receipt(BaseModel):
         ("-c", "gone.txt", None, "gone.txt: No such file"),
         ("-c", "empty.txt", " \n", "empty.txt is empty"),
         ("-c", "old.txt", "Café".encode("cp1252"), "old.txt is not UTF-8"),
-        ("-c", "wide.txt", "Shop".encode("utf-16-le"), "wide.txt is not UTF-8"),
+        ("-c", "wide.txt", "Shop".encode("utf-16"), "wide.txt is not UTF-8"),
         ("-c", "scan.pdf", pdf(""), "probably a scan"),
         ("-c", "torn.pdf", pdf(RECEIPT)[:200], "cannot be read as a PDF"),
         ("-s", "gone.json", None, "gone.json: No such file"),
