@@ -132,3 +132,17 @@ def test_yes_and_no_disagree_however_alike_their_words():
 
 def test_a_tuple_is_compared_by_position():
     assert triage([1, 2], [2, 1], schema=tuple[int, int], max_calls=2)[0].verdict == "review"
+
+
+def test_a_negation_in_another_language_is_a_dispute():
+    replies = ["Der Turm ist heute für alle offen.", "Der Turm ist heute nicht für alle offen."]
+    report = Cove(ScriptedModel(replies), policy=Policy.harness(max_calls=2)).run("Ist er offen?")
+    assert report.verdict == "review"
+
+
+def test_a_dispute_is_a_doubt_about_its_field_and_holds_under_the_papers_rule_too():
+    policy = Policy.paper(max_calls=2, consistency="always")
+    model = ScriptedModel([BASE, BASE | {"priority": 4}])
+    report = Cove(model, policy=policy).run("Invent a ticket's triage.", schema=Triage)
+    team, priority = (claim.confidence for claim in report.evidence)
+    assert (report.verdict, team > 0.5 > priority) == ("review", True)

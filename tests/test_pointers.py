@@ -133,3 +133,15 @@ def test_a_nested_field_is_pointed_at_when_the_document_is_in_the_prompt():
     cove = Cove(model)
     reports = [cove.run(f"{PROMPT}\n\n{bill(number)}", schema=Nested) for number in range(11, 15)]
     assert [(r.ok, len(r.calls)) for r in reports] == [(True, 2), (True, 2), (True, 1), (True, 1)]
+
+
+def test_a_value_that_was_pointed_at_is_less_sure_than_one_that_the_model_found(taught):
+    [pointed] = run_bills(taught, [13])
+    found = Cove(ScriptedModel([pointed.raw])).run(PROMPT, schema=Bill, context=bill(13))
+    assert (pointed.verdict, pointed.confidence < found.confidence) == ("pass", True)
+
+
+def test_a_field_that_the_model_has_masked_gets_no_pointer(taught):
+    taught.observe(PROMPT, answer(13, "[REDACTED]"), schema=Bill, context=bill(13))
+    run_bills(taught, range(14, 24))
+    assert pointers_for(taught, bill(24)) == []

@@ -171,7 +171,9 @@ def test_arithmetic_is_asked_for_its_working_unless_told_otherwise():
 
 
 def test_code_is_told_the_signature_from_its_tests():
-    text = added("Write a Python function that doubles a number.", tests=["assert twice(2) == 4"])
+    cove = Cove(ScriptedModel([]), policy=Policy(runner=lambda code, test: None))
+    (request,) = cove.prepare("Write a function that doubles.", tests=["assert twice(2) == 4"])
+    text = request["content"]
     assert "`twice`" in text and "assert twice(2) == 4" in text
 
 

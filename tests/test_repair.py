@@ -318,3 +318,9 @@ def test_a_field_given_twice_stays_a_failure_until_the_model_settles_it():
 def test_json_with_no_schema_is_repaired_by_field_and_stays_text():
     report, _ = run(INVENTED_TOTAL, {"total": 99.6}, schema=None)
     assert (json.loads(report.unwrap()), report.data) == (GOOD, GOOD)
+
+
+def test_a_sentence_is_redone_in_a_script_without_spaces():
+    source = "这座磨坊建于1841年。它一直磨大麦到1932年。镇政府在1974年买下了它。"
+    model = ScriptedModel([source.replace("1932", "1958"), "好的。它一直磨大麦到1932年。"])
+    assert Cove(model).run("请总结这段文字。", context=source, task="summary").unwrap() == source

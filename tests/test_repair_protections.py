@@ -100,6 +100,15 @@ def test_the_clear_value_cannot_come_back_in_another_field(mask, clear):
     assert report.data == first
 
 
+@pytest.mark.parametrize(
+    ("note", "is_kept"), [("Paid by Jo Marsh.", False), ("Paid to Quay Ltd, late.", True)]
+)
+def test_a_label_may_hide_a_name_so_no_repair_brings_a_new_one(note, is_kept):
+    first = RIGHT | {"card_number": "[REDACTED]", "note": ["paid", "late"]}
+    report, _ = run(first, {"note": note}, policy=Policy(max_calls=2))
+    assert (report.data["note"] == note) == is_kept
+
+
 @pytest.mark.parametrize("mask", MASKS)
 @pytest.mark.parametrize("start", ["", "Jo Marsh made a payment. "])
 def test_a_rewritten_sentence_keeps_its_mask(mask, start):

@@ -5,10 +5,12 @@ from itertools import pairwise
 
 from cove_core.cases.case import Case
 from cove_core.records import Edit, Finding
-from cove_core.repair.excerpts import Topic, excerpt
+from cove_core.repair.excerpts import Topic, excerpt, telling_words
 from cove_core.report import Report
+from cove_core.text.folding import Place
+from cove_core.text.language import guess_language
+from cove_core.text.sentences import find_sentences
 
-Place = tuple[int, int]
 Claims = dict[Place, list[str]]
 
 _DELETE = "DELETE"
@@ -16,7 +18,6 @@ _NUMBERED = re.compile(r"^\W{0,3}(\d{1,4})[.):]\**[ \t]+(.*)$", re.MULTILINE)
 _WITHDRAWN = re.compile(rf"\W*(?:{_DELETE}\b|(?i:delete)\W*$)")
 _BULLET = re.compile(r"(?:^|\n) {0,8}(?:[-*•]|\d{1,3}[.)])? ?\Z")
 _DATA = re.compile(r"\s*(?:[{\[]|```)")
-_SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
 def claims_of(report: Report, faults: list[Finding]) -> Claims:
@@ -57,8 +58,9 @@ def read_rewrites(reply: str, text: str, claims: Claims) -> dict[Place, str]:
     kept = _without(text, list(claims))
     numbered = {int(number): line for number, line in _NUMBERED.findall(reply)}
     # The model may have resent the whole answer, or talked round its rewrite.
-    loose = [s for s in _SENTENCE_GAP.split(_NUMBERED.sub(r"\2", reply)) if s.strip() not in kept]
-    rewrites = {}
+    bare = _NUMBERED.sub(r"\2", reply)
+    loose = [s for at, to in find_sentences(bare) if (s := bare[at:to].strip()) not in kept]
+    language, rewrites = guess_language(text), {}
     for number, (start, end) in enumerate(claims, 1):
         line = numbered.get(number, reply if len(claims) == 1 else "")
         if _WITHDRAWN.match(line):
@@ -66,7 +68,8 @@ def read_rewrites(reply: str, text: str, claims: Claims) -> dict[Place, str]:
             continue
         is_own_line = number in numbered and line.strip() not in kept
         candidates = [s.strip() for s in ([line] if is_own_line else loose) if not _DATA.match(s)]
-        likeness = {s: len(_words(s) & _words(text[start:end])) for s in candidates}
+        own = set(telling_words(text[start:end], language))
+        likeness = {s: len(own.intersection(telling_words(s, language))) for s in candidates}
         if any(likeness.values()):
             rewrites[start, end] = max(likeness, key=likeness.__getitem__)
     return rewrites
@@ -85,10 +88,6 @@ def merge_claims(text: str, rewrites: dict[Place, str]) -> tuple[str, list[Edit]
             message = "Replaced by the model's rewrite." if after else "Withdrawn by the model."
             edits.append(Edit("claim_repair", "", message, before, after))
     return "".join([*pieces, text[done:]]).strip(), edits
-
-
-def _words(sentence: str) -> set[str]:
-    return set(re.findall(r"\w{4,}|\d+", sentence.casefold()))
 
 
 def _without(text: str, places: list[Place]) -> str:

@@ -1,15 +1,17 @@
 """Comparing two samples by value: fields, lists in any order, and free text."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from cove_core.cases.case import Case
+from cove_core.locales import listed
 from cove_core.markers import CRITICAL_KEYWORD
 from cove_core.schemas import Node
 from cove_core.schemas.paths import Path, leaves
+from cove_core.text.folding import words
+from cove_core.text.language import guess_language
 from cove_core.text.numbers import find_numbers
 
 MIN_LIST_OVERLAP = 0.5
@@ -20,7 +22,6 @@ MIN_WORD_COSINE = 0.5
 _PROSE_WORDS = 5
 _SENTENCE_WORDS = 40
 _MAX_LOOSE_PAIRS = 10_000
-_NEGATIONS = frozenset(("no", "not", "never", "t"))
 
 
 class Comparison:
@@ -76,9 +77,10 @@ class Comparison:
         ours, theirs = map(set, numbers)
         if ours - theirs and theirs - ours:
             return False
-        words = [Counter(re.findall(r"\w+", text.casefold())) for text in (a, b)]
-        shorter, longer = sorted(words, key=Counter.total)
-        one_denies = _NEGATIONS.isdisjoint(shorter) != _NEGATIONS.isdisjoint(longer)
+        shorter, longer = sorted((Counter(words(a)), Counter(words(b))), key=Counter.total)
+        # "Isn't" is the two words "isn" and "t".
+        negations = listed("negations", guess_language(f"{a} {b}")) | {"t"}
+        one_denies = negations.isdisjoint(shorter) != negations.isdisjoint(longer)
         if one_denies and shorter.total() <= _SENTENCE_WORDS:
             return False
         if shorter <= longer and (shorter or not longer):
@@ -86,7 +88,7 @@ class Comparison:
         if embed := self._case.policy.embed:
             vectors = [dict(enumerate(vector)) for vector in embed([a, b])]
             return _cosine(*vectors) > MIN_EMBEDDING_COSINE
-        return _are_prose(a, b) and _cosine(*words) > MIN_WORD_COSINE
+        return _are_prose(a, b) and _cosine(shorter, longer) > MIN_WORD_COSINE
 
 
 def _are_prose(*values: Any) -> bool:

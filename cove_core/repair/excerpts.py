@@ -1,18 +1,19 @@
 """The parts of a source that a repair needs."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from cove_core.locales import listed
 from cove_core.records import Span
+from cove_core.text.folding import words
 from cove_core.text.source import SEPARATOR, Source
 
 _WHOLE_SOURCE = 1200
 _MARGIN = 100
 _MAX_TOPICS = 12
 _HITS_COUNTED = 20
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[^\W_]{3,}")
+_WORDS_SOUGHT = 12
 
 
 class Topic(NamedTuple):
@@ -28,7 +29,7 @@ def excerpt(source: Source, topics: list[Topic]) -> str:
         return text
     places: list[tuple[int, int]] = []
     for topic in topics:
-        found = [*(_offsets(source, span) for span in topic.spans), *_mentions(text, topic.words)]
+        found = [*(_offsets(source, span) for span in topic.spans), *_mentions(source, topic.words)]
         if not found and topic.may_be_anywhere:
             return text
         # With no lead, a quoted value is most often in a document's head or foot.
@@ -42,16 +43,20 @@ def excerpt(source: Source, topics: list[Topic]) -> str:
     return "\n[...]\n".join(text[start:end].strip() for start, end in windows)
 
 
+def telling_words(text: str, language: str) -> list[str]:
+    """The distinct words of a text, without those that any sentence might hold."""
+    common = listed("function_words", language)
+    return [word for word in dict.fromkeys(words(text)) if word not in common]
+
+
 def _offsets(source: Source, span: Span) -> tuple[int, int]:
     offset = sum(len(p.text) + len(SEPARATOR) for p in source.passages[: span.passage])
     return offset + span.start, offset + span.end
 
 
-def _mentions(text: str, words: str) -> Iterator[tuple[int, int]]:
-    hits = [
-        [m.span() for m in islice(re.finditer(rf"(?i)\b{re.escape(word)}", text), _HITS_COUNTED)]
-        for word in list(dict.fromkeys(_WORD.findall(words)))[:12]
-    ]
+def _mentions(source: Source, text: str) -> Iterator[tuple[int, int]]:
+    sought = telling_words(text, source.language)[:_WORDS_SOUGHT]
+    hits = [list(islice(source.find(word), _HITS_COUNTED)) for word in sought]
     for spans in sorted(filter(None, hits), key=len)[:2]:
         # A label that repeats, such as "total", counts most at its first and last use.
         yield from dict.fromkeys((spans[0], spans[-1]))

@@ -12,6 +12,7 @@ from cove_core.repair.excerpts import Topic, excerpt
 from cove_core.repair.patches import REMOVED, Patch
 from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, format_path, parse_path, value_at
+from cove_core.text.folding import words
 
 _MAX_TARGETS = 100
 _LONGEST_INSTRUCTION = 1500
@@ -125,7 +126,7 @@ def _fields_named(fault: Finding, data: Any) -> list[Path]:
 
 
 def _words(text: str) -> str:
-    return " " + " ".join(re.findall(r"[^\W_]+", text.lower())) + " "
+    return f" {' '.join(words(text))} "
 
 
 def _lines_about(path: Path, target: Target, report: Report, case: Case) -> list[str]:
@@ -165,8 +166,8 @@ def _relevant_source(report: Report, targets: Targets, case: Case) -> str:
         value = value_at(report.data, path, "")
         if isinstance(value, dict | list) or case.root.at(path).types & {"array", "object"}:
             return case.source.text  # a missing row can be anywhere
-        words = " ".join(map(str, [*_row_of(report.data, path).values(), path[-1], value]))
-        topics.append(Topic(spans.get(format_path(path), []), words, report.verdict == "fail"))
+        about = " ".join(map(str, [*_row_of(report.data, path).values(), path[-1], value]))
+        topics.append(Topic(spans.get(format_path(path), []), about, report.verdict == "fail"))
     return excerpt(case.source, topics)
 
 

@@ -5,6 +5,7 @@ import re
 from cove_core.report import Report
 from cove_core.schemas.paths import leaves
 from cove_core.text.masks import find_masks
+from cove_core.text.names import find_names
 
 _VALUE = re.compile(
     r"[\w.+-]{1,64}@[\w.-]{0,250}\w"
@@ -42,7 +43,10 @@ class Secrets:
         text = _text_of(new)
         # A reply that could not be read may have said things twice, so its masks are not counted.
         needed = self._count if self._was_read else 1
-        return len(list(find_masks(text))) >= needed and self.concealed(text) == text
+        if len(list(find_masks(text))) < needed or self.concealed(text) != text:
+            return False
+        is_new = (name not in self._text for name in _personal_names(text))
+        return not (self._hides_a_whole_value and self._was_read and any(is_new))
 
     def _mask_of(self, value: str) -> str | None:
         mask = None
@@ -70,6 +74,11 @@ def may_be_personal(text: str) -> bool:
         if "@" in value or digits >= _FEWEST_DIGITS or (digits and len(value) >= _SHORTEST_KEY):
             return True
     return False
+
+
+def _personal_names(text: str) -> list[str]:
+    names = (text[name.start : name.end] for name in find_names(text) if not name.legal_form)
+    return [name for name in names if " " in name]
 
 
 def _text_of(report: Report) -> str:
