@@ -21,7 +21,6 @@ from langgraph.types import Command
 
 from cove_core import Cove, Delivery, Options, Policy, Report, VerificationError
 from cove_langchain.inputs import MemoryLike, known_options, open_memory
-from cove_langchain.messages import attachments_in
 from cove_langchain.model import LangChainModel, quiet
 from cove_langchain.replies import reply_in_error
 from cove_langchain.turns import Part, Turn
@@ -137,10 +136,7 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
             policy = replace(policy, task_metrics=False, fingerprints=False, structures=False)
         if not part.repairable:
             policy = replace(policy, max_calls=1, repair=False, consistency="never")
-        files = attachments_in(part.prompt)
-        model = _AgentModel(
-            request.model, _unstreamed(), self._refused, files, agent=(request, handler)
-        )
+        model = _AgentModel(request.model, _unstreamed(), self._refused, agent=(request, handler))
         return Cove(model, memory=self.memory, policy=policy)
 
 

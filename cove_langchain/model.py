@@ -1,14 +1,14 @@
 """A LangChain model as a COVE `Model`."""
 
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseLLM
-from langchain_core.messages import AIMessageChunk, HumanMessage
+from langchain_core.messages import AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import Runnable, RunnableConfig
@@ -16,7 +16,7 @@ from langchain_core.runnables.config import ensure_config
 from langchain_core.runnables.configurable import DynamicRunnable
 
 from cove_core import Model, ProviderError, Reply, Request, UsageError
-from cove_langchain.messages import attachments_in, to_langchain
+from cove_langchain.messages import to_langchain
 from cove_langchain.replies import reply_in_error, reply_of, reply_of_result
 from cove_langchain.wrappers import Llm, name_of, tuned, unwrap
 
@@ -44,8 +44,6 @@ class LangChainModel(Model):
     config: RunnableConfig | None = None
     refused: set[str] = field(default_factory=set)
     """Arguments that COVE added and the provider rejected. Share it between runs."""
-    attachments: Sequence[Any] = ()
-    """The prompt's files, which a request for a single field needs too."""
 
     def __post_init__(self) -> None:
         if isinstance(self.llm, DynamicRunnable):
@@ -113,8 +111,6 @@ class LangChainModel(Model):
 
     def _input(self, request: Request) -> Any:
         messages = to_langchain(request.messages)
-        if self.attachments and not attachments_in(request.messages):
-            messages.insert(0, HumanMessage(list(self.attachments)))
         # A plain LLM would put "Human: " before a lone message.
         if isinstance(self._model, BaseLLM) and [m.type for m in messages] == ["human"]:
             return str(messages[0].text)

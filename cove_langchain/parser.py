@@ -22,7 +22,6 @@ from cove_core import (
     verify,
 )
 from cove_langchain.inputs import MemoryLike, has_prompt, known_options, open_memory, read_input
-from cove_langchain.messages import Message, attachments_in
 from cove_langchain.model import LangChainModel, NamedModel, require_model
 from cove_langchain.replies import reply_of, reply_of_generation
 from cove_langchain.wrappers import Llm
@@ -139,7 +138,7 @@ class CoveOutputParser(BaseOutputParser[Any]):
         if self._llm is None and not messages:
             reason = reply.finish_reason
             return _value(verify(reply.text, finish_reason=reason, policy=self._policy, **options))
-        cove = self._cove(messages)
+        cove = self._cove()
         if self._llm is None:
             return _value(cove.observe(messages, reply, **options))
         return _value(cove.run(messages or "", reply=reply, **options))
@@ -148,12 +147,12 @@ class CoveOutputParser(BaseOutputParser[Any]):
         if self._llm is None:
             return await run_in_executor(None, self._parse, reply, prompt)
         messages, options = read_input(prompt, self._options)
-        return _value(await self._cove(messages).arun(messages or "", reply=reply, **options))
+        return _value(await self._cove().arun(messages or "", reply=reply, **options))
 
-    def _cove(self, messages: list[Message]) -> Cove:
+    def _cove(self) -> Cove:
         if self._llm is None:
             return Cove(NamedModel("any"), policy=self._policy)
-        model = LangChainModel(self._llm, None, self._refused, attachments_in(messages))
+        model = LangChainModel(self._llm, None, self._refused)
         return Cove(model, memory=self._memory, policy=self._policy)
 
 

@@ -9,7 +9,7 @@ from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableCo
 
 from cove_core import Cove, Final, Options, Policy, Report
 from cove_langchain.inputs import MemoryLike, known_options, open_memory, read_input
-from cove_langchain.messages import Message, attachments_in
+from cove_langchain.messages import Message
 from cove_langchain.model import LangChainModel, require_model
 from cove_langchain.wrappers import Llm
 
@@ -112,7 +112,7 @@ class CoveRunnable(Runnable[Any, Report]):
     ) -> tuple[Cove, list[Message], Options]:
         messages, options = read_input(given, {**self._options, **overrides}, self._template)
         model, *others = (
-            LangChainModel(llm, config, refused, attachments_in(messages))
+            LangChainModel(llm, config, refused)
             for llm, refused in zip(self._llms, self._refused, strict=True)
         )
         fallback = others[0] if others else None

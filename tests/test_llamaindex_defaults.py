@@ -29,6 +29,7 @@ from engines import (
 from llama_index.core import ChatPromptTemplate, SQLDatabase, SummaryIndex, get_response_synthesizer
 from llama_index.core.base.response.schema import Response
 from llama_index.core.indices.query.query_transform.base import StepDecomposeQueryTransform
+from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.llms import MockLLM
 from llama_index.core.query_engine import (
     CustomQueryEngine,
@@ -305,13 +306,14 @@ async def test_an_engine_with_code_of_its_own_is_neither_run_again_nor_bypassed(
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_the_event_handler_can_be_copied(server, duplicate):
     engine = engine_on(server.script(RIGHT))
+    before = list(get_dispatcher().span_handlers)
     with CoveEventHandler(task="qa") as handler:
         twin = duplicate(handler)
         engine.query(QUESTION)
     with twin:
         engine.query(QUESTION)
         engine.query(QUESTION)
-    engine.query(QUESTION)
+    assert get_dispatcher().span_handlers == before
     assert (handler.memory.runs(), twin.memory.runs()) == (1, 2)
 
 

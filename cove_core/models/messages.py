@@ -8,7 +8,7 @@ from cove_core.errors import UsageError
 Message = dict[str, Any]
 Prompt = str | Sequence[Mapping[str, Any]]
 
-_ATTACHMENTS = ("file", "document", "audio", "input_audio", "video", "media", "text-plain", "image")
+ATTACHMENTS = ("file", "document", "audio", "input_audio", "video", "media", "text-plain", "image")
 
 
 def as_messages(prompt: Prompt) -> list[Message]:
@@ -64,7 +64,7 @@ def image_urls_in(messages: Sequence[Message]) -> list[str]:
 def has_attachments(messages: Sequence[Message]) -> bool:
     """Whether a message holds what a model can read and COVE cannot, such as a PDF."""
     lists = [content for m in messages if isinstance(content := m.get("content"), list)]
-    return any(part.get("type") in _ATTACHMENTS for parts in lists for part in parts)
+    return any(part.get("type") in ATTACHMENTS for parts in lists for part in parts)
 
 
 def with_images(message: Message, urls: Sequence[str]) -> Message:

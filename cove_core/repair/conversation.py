@@ -1,12 +1,19 @@
 """The messages of a repair. Each keeps the caller's system messages, whole and in their role."""
 
 from cove_core.cases.case import Case
-from cove_core.models.messages import Message, assistant, begun_reply, sendable, text_of, user
+from cove_core.models.messages import (
+    ATTACHMENTS,
+    Message,
+    assistant,
+    begun_reply,
+    sendable,
+    text_of,
+    user,
+)
 from cove_core.repair.secrets import Secrets
 from cove_core.report import Report
 
 _INSTRUCTING = ("system", "developer")
-_ATTACHMENTS = ("image_url", "file", "input_audio")
 
 
 def about_a_part(
@@ -36,4 +43,4 @@ def _is_earlier_reply(message: Message) -> bool:
 def _attachments(message: Message) -> list[Message]:
     content = message.get("content")
     parts = content if isinstance(content, list) and message["role"] not in _INSTRUCTING else []
-    return [part for part in parts if part.get("type") in _ATTACHMENTS]
+    return [part for part in parts if part.get("type") in ("image_url", *ATTACHMENTS)]
