@@ -87,6 +87,7 @@ def test_a_suggestion_that_is_taken_is_only_as_sure_as_its_kind():
 def test_a_kind_of_suggestion_that_is_often_wrong_is_not_offered():
     _, model = run(doubting("country", "Utopia"), RIGHT)
     assert "Utopia" not in model.prompts[1]
+    assert "If it was right, give it again." in model.prompts[1]
 
 
 @pytest.mark.parametrize(("share", "country"), [(0.3, "US"), (0.9, "USA")])

@@ -30,6 +30,7 @@ class Target:
     choices: list[Any] = field(default_factory=list)
     removable: bool = False
     """The model may say that it does not belong: a list item or an optional key."""
+    is_only_doubted: bool = False
 
 
 Targets = dict[Path, Target]
@@ -46,10 +47,12 @@ def targets_of(report: Report, faults: list[Finding], case: Case) -> Targets:
         for path in paths:
             node = case.root.at(path)
             nullable = "null" in node.types or (not node.types and fault.code != "extra_field")
-            target = targets.setdefault(path, Target([], [], nullable, node.enum, removable=True))
+            fresh = Target([], [], nullable, node.enum, removable=True, is_only_doubted=True)
+            target = targets.setdefault(path, fresh)
             target.reasons.append(fault.message)
             target.suggestions += [fault.suggestion] if fault.suggestion else []
             target.removable &= _may_go(path, fault, case)
+            target.is_only_doubted &= not fault.certain
     # A field inside a list or object that is asked for whole needs no question of its own.
     for path in sorted(targets, key=len, reverse=True):
         if outer := next((path[:n] for n in range(1, len(path)) if path[:n] in targets), None):
@@ -141,6 +144,8 @@ def _lines_about(path: Path, target: Target, report: Report, case: Case) -> list
         reasons,
         *(f"The source has {as_json(s)}." for s in dict.fromkeys(target.suggestions)),
     ]
+    if target.is_only_doubted and not target.suggestions:
+        sentences.append("If it was right, give it again.")
     if target.removable or (target.nullable and node.types and not target.suggestions):
         sentences.append("Give null if it has no value or does not belong.")
     if row := _row_of(report.data, path):

@@ -27,6 +27,8 @@ class Secrets:
         self._count = len(masks)
         self._hides_a_whole_value = any(not mask.shown for mask in masks)
         partial = {_pattern(m.shown): self._text[m.start : m.end] for m in masks if m.shown}
+        # A space may have joined the next number to a value, so digits may follow its last piece.
+        partial |= {rf"{pattern}\d+": mask for pattern, mask in partial.items()}
         self._partial_masks = list(partial.values())
         self._clear_forms = re.compile("|".join(f"({pattern})" for pattern in partial))
 
@@ -58,9 +60,8 @@ class Secrets:
 
 
 def _pattern(shown: tuple[str, ...]) -> str:
-    """A space may have joined the next number to a value, so digits may follow its last piece."""
     first, *middle, last = (re.escape(_bare(piece)) for piece in shown)
-    return ".{2,}".join([first, *middle[:1], last]) + r"\d*"
+    return ".{2,}".join([first, *middle[:1], last])
 
 
 def _bare(value: str) -> str:
