@@ -11,8 +11,6 @@ from langchain_core.prompts import ChatPromptTemplate
 from langchain_openai import ChatOpenAI
 from wire import Raw, Says
 
-from cove_core import Memory
-
 TEMPLATE = ChatPromptTemplate([("human", "Extract the invoice.\n\n{text}")])
 # Shared, since each new client loads the system's certificates.
 CLIENTS = {
@@ -76,30 +74,3 @@ class Runs(BaseCallbackHandler):
 
     def on_chat_model_start(self, serialized, messages, **kwargs):
         self.models.append(kwargs)
-
-
-class Recording(Memory):
-    """A real memory that also lists what it was asked and told."""
-
-    def __init__(self):
-        super().__init__()
-        self.models, self.schemas, self.reports = [], [], []
-
-    def _recall(self, case, model, sent=None):
-        self.models.append(model)
-        return super()._recall(case, model, sent)
-
-    async def _arecall(self, case, model, sent=None):
-        return self._recall(case, model, sent)
-
-    def _record(self, case, lessons, first, final):
-        self.schemas.append(case.schema and case.schema.json)
-        self.reports.append(first)
-        super()._record(case, lessons, first, final)
-
-    async def _arecord(self, case, lessons, first, final):
-        self._record(case, lessons, first, final)
-
-    @property
-    def faults(self):
-        return [[fault.code for fault in report.faults] for report in self.reports]

@@ -9,8 +9,6 @@ from llama_index.core.schema import TextNode
 from llama_index.llms.openai_like import OpenAILike
 from pydantic import BaseModel, Field
 
-from cove_core import Memory
-
 BRIDGE = "The Tarn Bridge opened in 1932. It is 410 metres long. Edith Marlowe designed it."
 FERRY = "The harbour ferry carries 240 passengers. A crossing takes 12 minutes."
 QUESTION = "When did the Tarn Bridge open?"
@@ -40,20 +38,6 @@ class Keywords(BaseEmbedding):
 
     async def _aget_query_embedding(self, query):
         return self._get_query_embedding(query)
-
-
-class SpyMemory(Memory):
-    """Keeps the report on each first reply that it is asked to learn from."""
-
-    def __init__(self):
-        super().__init__()
-        self.seen = []
-
-    def _record(self, case, lessons, first, final):
-        self.seen.append(first)
-
-    async def _arecord(self, case, lessons, first, final):
-        self.seen.append(first)
 
 
 def llm_on(server, **settings):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import openai
 import pytest
-from chains import CLIENTS, TEMPLATE, Recording, chat
+from chains import CLIENTS, TEMPLATE, chat
 from engines import index_of, llm_on
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, PROMPT, Invoice
 from langchain_core.documents import Document
@@ -17,6 +17,7 @@ from langchain_core.output_parsers import PydanticOutputParser
 from langchain_openai import AzureChatOpenAI
 from llama_index.core.query_engine import TransformQueryEngine
 from llama_index.core.schema import TextNode
+from spies import Recording
 from wire import NO_CHOICES, RATE_LIMITED, Hangs, Says
 
 import cove_core

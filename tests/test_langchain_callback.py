@@ -2,7 +2,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from chains import TEMPLATE, Recording, Replays, calls, chat
+from chains import TEMPLATE, Replays, calls, chat
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, Invoice
 from langchain_core.exceptions import OutputParserException
 from langchain_core.language_models import FakeListChatModel, FakeListLLM
@@ -11,6 +11,7 @@ from langchain_core.output_parsers import JsonOutputParser, PydanticOutputParser
 from langchain_core.prompts import PromptTemplate
 from langchain_core.runnables import RunnableLambda
 from langchain_openai import AzureChatOpenAI
+from spies import Recording
 from wire import NO_CHOICES, RATE_LIMITED, Says
 
 from cove_langchain import CoveCallbackHandler, CoveOutputParser, CovePrevention, CoveRunnable

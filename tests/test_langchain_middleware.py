@@ -3,7 +3,7 @@ from typing import Literal
 
 import openai
 import pytest
-from chains import Recording, Replays, calls, chat
+from chains import Replays, calls, chat
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, Invoice
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware, wrap_model_call
@@ -19,6 +19,7 @@ from langchain_core.tools import StructuredTool, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic import BaseModel, create_model, field_validator
+from spies import Recording
 from wire import RATE_LIMITED, Says
 
 from cove_core import Policy

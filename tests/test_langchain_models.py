@@ -5,12 +5,13 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
-from chains import Recording, Replays, calls, chat, rejects
+from chains import Replays, calls, chat, rejects
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, PROMPT, Invoice
 from langchain_core.caches import InMemoryCache
 from langchain_core.globals import set_llm_cache
 from langchain_core.messages import AIMessage
 from langchain_openai import AzureChatOpenAI, OpenAI
+from spies import Recording
 from wire import HEAD, USAGE, Hangs, Raw, Says
 
 from cove_core import Policy

@@ -2,7 +2,7 @@ import json
 import pickle
 
 import pytest
-from chains import TEMPLATE, Recording, Replays, Runs, chat
+from chains import TEMPLATE, Replays, Runs, chat
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, PROMPT, Invoice
 from langchain_core.documents import Document
 from langchain_core.exceptions import OutputParserException
@@ -13,6 +13,7 @@ from langchain_core.outputs import Generation
 from langchain_core.prompts import PromptTemplate
 from langchain_core.runnables import RunnablePassthrough
 from pydantic import BaseModel, Field
+from spies import Recording
 from wire import Says
 
 from cove_core import UsageError, VerificationError

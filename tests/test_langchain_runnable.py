@@ -2,7 +2,7 @@ import json
 
 import openai
 import pytest
-from chains import TEMPLATE, Recording, Replays, Runs, chat
+from chains import TEMPLATE, Replays, Runs, chat
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, PROMPT, Invoice
 from langchain_core.documents import Document
 from langchain_core.language_models import FakeListChatModel, FakeListLLM, GenericFakeChatModel
@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 from langchain_core.runnables import ConfigurableField, RunnableLambda, RunnablePassthrough
 from langgraph.graph import START, MessagesState, StateGraph
+from spies import Recording
 from wire import RATE_LIMITED
 
 from cove_core import Correction, Partial, Policy, Report, UsageError

@@ -15,7 +15,6 @@ from engines import (
     RIGHT,
     WRONG,
     Bridge,
-    SpyMemory,
     ask_async,
     ask_sync,
     codes,
@@ -35,6 +34,7 @@ from llama_index.core.postprocessor.types import BaseNodePostprocessor
 from llama_index.core.schema import TextNode
 from llama_index.core.tools import QueryEngineTool
 from pydantic import BaseModel, Field
+from spies import Recording
 from wire import HEAD, NO_CHOICES, RATE_LIMITED, Hangs, Raw, Says, Server
 
 import cove_llamaindex
@@ -157,11 +157,11 @@ async def test_an_unusable_reply_fails_with_its_cause(server, ask, reply, code, 
 
 @pytest.mark.parametrize("streaming", [False, True])
 async def test_no_nodes_is_a_failure_that_costs_no_call_and_teaches_nothing(server, ask, streaming):
-    nothing, memory = [SimilarityPostprocessor(similarity_cutoff=2)], SpyMemory()
+    nothing, memory = [SimilarityPostprocessor(similarity_cutoff=2)], Recording()
     engine = engine_on(server, node_postprocessors=nothing, streaming=streaming)
     report = (await ask(CoveQueryEngine(engine, memory=memory))).metadata["cove"]
     assert (report["verdict"], codes(report)) == ("fail", ["no_source"])
-    assert server.requests == memory.seen == []
+    assert server.requests == memory.reports == []
 
 
 @pytest.mark.parametrize("output_cls", [None, Bridge])
@@ -177,11 +177,11 @@ async def test_no_nodes_is_a_failure_that_costs_no_call_and_teaches_nothing(serv
     ],
 )
 async def test_a_providers_error_is_raised_and_never_learnt(server, ask, reply, error, output_cls):
-    llm, memory = llm_on(server.script(reply), timeout=0.2 if reply is Hangs else 30), SpyMemory()
+    llm, memory = llm_on(server.script(reply), timeout=0.2 if reply is Hangs else 30), Recording()
     engine = index_of().as_query_engine(llm=llm, output_cls=output_cls)
     with pytest.raises(error):
         await ask(CoveQueryEngine(engine, memory=memory))
-    assert memory.seen == []
+    assert memory.reports == []
 
 
 async def test_an_error_in_one_refine_step_is_not_hidden_by_the_next(server, ask):
@@ -213,11 +213,11 @@ async def test_an_async_stream_gives_only_the_accepted_answer(server):
 async def test_a_stream_that_breaks_off_is_a_providers_error(server, ask):
     engine, memory = (
         engine_on(server.script(Says(RIGHT, breaks_off=True)), streaming=True),
-        SpyMemory(),
+        Recording(),
     )
     with pytest.raises(ProviderError, match="stream ended"):
         await ask(CoveQueryEngine(engine, memory=memory))
-    assert memory.seen == []
+    assert memory.reports == []
 
 
 @pytest.fixture(params=["compact", "tree_summarize", "structured_llm"])

@@ -14,7 +14,6 @@ from engines import (
     RIGHT,
     WRONG,
     Bridge,
-    SpyMemory,
     ask_async,
     ask_sync,
     engine_on,
@@ -27,6 +26,7 @@ from llama_index.core.postprocessor import SimilarityPostprocessor
 from llama_index.core.query_engine import TransformQueryEngine
 from llama_index.core.schema import QueryBundle
 from pydantic import BaseModel, Field, ValidationError
+from spies import Recording
 from wire import HEAD, RATE_LIMITED, Raw, Says
 
 from cove_core import Policy
@@ -44,8 +44,8 @@ def ask(request):
 @pytest.fixture
 def seen():
     """The reports that an installed handler has given to its memory."""
-    with CoveEventHandler(SpyMemory()) as handler:
-        yield handler.memory.seen
+    with CoveEventHandler(Recording()) as handler:
+        yield handler.memory.reports
 
 
 def outcomes(reports):
@@ -117,9 +117,9 @@ def test_a_stream_that_breaks_or_is_abandoned_teaches_nothing(server, seen):
 
 
 def test_a_wrapped_engine_is_not_recorded_twice(server, seen):
-    memory = SpyMemory()
+    memory = Recording()
     CoveQueryEngine(engine_on(server.script(WRONG, RIGHT)), memory=memory).query(QUESTION)
-    assert (len(memory.seen), seen) == (1, [])
+    assert (len(memory.reports), seen) == (1, [])
 
 
 def test_it_is_installed_once_and_can_be_removed(server, seen):
