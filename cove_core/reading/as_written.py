@@ -12,6 +12,7 @@ from cove_core.reading.parsed import (
     Bare,
     Numeral,
     Repeated,
+    as_numeral,
     may_be_grouped,
     plain,
     to_number,
@@ -36,7 +37,7 @@ def _is_plain_json(value: Any) -> bool:
         children = [*value, *value.values()] if isinstance(value, dict) else value
         return not isinstance(value, Repeated) and all(map(_is_plain_json, children))
     if isinstance(value, LosslessFloat):
-        value = Numeral(bytes(value).decode())
+        value = as_numeral(value)
     if isinstance(value, Numeral):
         number = to_number(value)
         is_exact = number is not None and (not number or Decimal(repr(number)) == Decimal(value))

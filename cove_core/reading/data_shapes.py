@@ -5,8 +5,7 @@ from typing import Any
 
 from cove_core.reading import wrappers
 from cove_core.reading.loose_json import parse_whole
-from cove_core.reading.parsed import Bare, Numeral
-from cove_core.reading.written_numbers import Misfit
+from cove_core.reading.parsed import Bare, Misfit, Numeral
 from cove_core.schemas import Node
 from cove_core.schemas.node import squash
 from cove_core.schemas.paths import Path

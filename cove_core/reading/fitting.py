@@ -5,6 +5,7 @@ from typing import Any
 
 from jiter import LosslessFloat
 
+from cove_core.locales import parse_locale
 from cove_core.policy import Policy
 from cove_core.reading import data_shapes, loose_strings, scalars, wrappers
 from cove_core.reading.as_written import fits_as_written
@@ -13,15 +14,17 @@ from cove_core.reading.parsed import (
     SNIPPET_CHARS,
     SURROGATE,
     Bare,
+    Misfit,
     Numeral,
     Reading,
     Repeated,
     Unreadable,
     add_field,
+    as_numeral,
     plain,
     too_deep,
+    with_remark,
 )
-from cove_core.reading.written_numbers import Misfit
 from cove_core.records import Edit, Finding
 from cove_core.schemas import Node, Schema, violations
 from cove_core.schemas.node import OWN_PARSER
@@ -112,6 +115,10 @@ class _Fitter:
         beside = {key: plain(value) for key, value in record.items() if key != keys[0][0]}
         self._edit("unwrapped", path, message, beside or None)
         values = Repeated(data_shapes.payload_at(record, key, self.max_depth) for key in keys)
+        if type(values[0]) in (int, LosslessFloat, Numeral):
+            # The key in {"in_cents": 50}, or a description beside the value, may give its unit.
+            told = [keys[0][-1], *(text for text in beside.values() if isinstance(text, str))]
+            values[0] = with_remark(as_numeral(values[0]), " ".join(map(str, told)))
         return self.fit(values if len(values) > 1 else values[0], node, path)
 
     def _fields(self, record: dict[str, Any], node: Node, path: Path) -> dict[str, Any]:
@@ -174,7 +181,7 @@ class _Fitter:
 
     def _scalar(self, value: Any, node: Node, path: Path) -> Any:
         if isinstance(value, LosslessFloat):
-            value = Numeral(bytes(value).decode())
+            value = as_numeral(value)
         elif isinstance(value, float) and not math.isfinite(value):
             return self._fault(path, str(value), "is not a finite number")
         if isinstance(value, str) and not isinstance(value, Numeral):
@@ -205,13 +212,18 @@ class _Fitter:
                     raise Misfit(error.code, "holds JSON that cannot be read in full") from error
                 return self._misfit(value, node, path)
         key = next((step for step in reversed(path) if isinstance(step, str)), "")
-        fitted = scalars.respell(value, key, node)
+        target = scalars.Target(key, node, parse_locale(self.policy.locale))
+        fitted = scalars.respell(value, target)
         if fitted is scalars.NO_FIT:
             return self._reshaped(value, node, path)
         before = plain(value) if isinstance(value, Numeral) else value
         if before != fitted or isinstance(before, bool) != isinstance(fitted, bool):
             before = str(value) if isinstance(value, Bare) else value
-            self._edit("value_respelled", path, "Wrote the value as its type.", before, fitted)
+            code, why = "value_respelled", "Wrote the value as its type."
+            if target.dropped:
+                unit = violations.show(target.dropped)
+                code, why = "unit_dropped", f"The field is a bare number that does not name {unit}."
+            self._edit(code, path, why, before, fitted)
         return fitted
 
     def _decoded(self, text: str, node: Node, path: Path) -> Any:

@@ -62,7 +62,7 @@ class LabelledLines:
             label = head.label or name
             note = None if node.field_named(label) or node.is_mapping else LABEL_NOTE.search(label)
             if note and isinstance(value, Bare) and not node.child(name).takes_any_text:
-                value = Bare(f"{value} {note[1]}")  # "Weight (lb): 3" must not pass as kilograms.
+                value = Bare(f"{value} ({note[1]})")  # "Weight (lb): 3" must not pass as kilograms.
             add_field(record, name, value)
         return record
 

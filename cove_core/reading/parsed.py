@@ -10,6 +10,7 @@ from jiter import LosslessFloat
 from cove_core.records import Edit, Finding
 
 SNIPPET_CHARS = 60
+PAST_LIMITS = "is past the limits of a number"
 JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -47,6 +48,13 @@ class Unreadable(Exception):
         start = max(0, position - SNIPPET_CHARS) if position == len(reply) else position
         snippet = reply[start : start + SNIPPET_CHARS]
         return Finding(self.code, "", self.message, "fatal", position, snippet)
+
+
+class Misfit(Exception):
+    """A text has a value, but not one that its field can take without a guess."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        self.code, self.reason = code, reason
 
 
 class Omission(Unreadable):
@@ -105,6 +113,10 @@ def to_number(numeral: str) -> int | float | None:
     return None if underflows or math.isinf(number) else number
 
 
+def as_numeral(number: LosslessFloat | int | Numeral) -> Numeral:
+    return Numeral(bytes(number).decode() if isinstance(number, LosslessFloat) else number)
+
+
 def may_be_grouped(numeral: str) -> bool:
     """In a count, 12.000 may be twelve thousand."""
     return numeral.endswith(".000")
@@ -117,7 +129,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, list):
         return [plain(child) for child in value]
     if isinstance(value, LosslessFloat):
-        value = Numeral(bytes(value).decode())
+        value = as_numeral(value)
     if not isinstance(value, Bare):
         return value
     number = to_number(value) if JSON_NUMBER.fullmatch(value) else None

@@ -2,12 +2,24 @@
 
 import re
 import sys
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from cove_core.reading.parsed import JSON_NUMBER, Bare, Numeral, may_be_grouped, plain, to_number
-from cove_core.reading.written_numbers import PAST_LIMITS, Misfit, read_number
+from cove_core.locales import Locale
+from cove_core.reading.number_marks import MarkReader
+from cove_core.reading.parsed import (
+    JSON_NUMBER,
+    PAST_LIMITS,
+    Bare,
+    Misfit,
+    Numeral,
+    may_be_grouped,
+    plain,
+    to_number,
+)
+from cove_core.reading.written_numbers import read_number
 from cove_core.schemas import Node
 from cove_core.text.dates import find_dates
 from cove_core.text.folding import composed
@@ -23,23 +35,37 @@ _NULL_IN_TEXT = re.compile(
 )
 _NULL_IN_OTHERS = re.compile(r"nil|na|unknown|undefined|not applicable")
 _WORD_BREAK = re.compile(r"(?<=[^\W_])[\s_-]{1,3}(?=[^\W_])")
-_DECORATION = " \t\r\n*`\"'“”‘’"
+_DECORATION = " \t\r\n*`\"'“”‘’\u200e\u200f\u061c"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _WEEKDAY = re.compile(r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
 _LONGEST_WORD = 200
 
 
-def respell(value: Any, key: str, node: Node) -> Any:
+@dataclass(slots=True)
+class Target:
+    """The field that a value is meant for."""
+
+    key: str
+    node: Node
+    locale: Locale
+    dropped: str = ""
+    """Set to a unit that was left out, and that the field does not name."""
+
+
+def respell(value: Any, target: Target) -> Any:
     """The value in the field's type, or NO_FIT. A doubtful reading raises `Misfit`."""
+    node = target.node
+    if isinstance(value, Bare) and value.remark and node.types & {"number", "integer"}:
+        MarkReader(target.key, node, target.locale).check_remark(value.remark)
     if isinstance(value, Numeral):
-        return _from_numeral(value, key, node)
+        return _from_numeral(value, target)
     if isinstance(value, str):
-        return _from_text(value, key, node)
+        return _from_text(value, target)
     if value is None or isinstance(value, bool):
         if ("null" if value is None else "boolean") in node.types:
             return value
         return _choice(str(value), node)
-    return _from_numeral(repr(value), key, node)
+    return _from_numeral(repr(value), target)
 
 
 def means_null(text: str, node: Node) -> bool:
@@ -51,8 +77,9 @@ def means_null(text: str, node: Node) -> bool:
     return bool(_NULL_IN_TEXT.fullmatch(word) or _NULL_IN_OTHERS.fullmatch(word))
 
 
-def _from_numeral(numeral: str, key: str, node: Node) -> Any:
-    types, number = node.types, to_number(numeral)
+def _from_numeral(numeral: str, target: Target) -> Any:
+    node, number = target.node, to_number(numeral)
+    types = node.types
     if types & {"number", "integer"}:
         if number is None or ("integer" not in types and abs(number) > sys.float_info.max):
             raise Misfit("limit_exceeded", PAST_LIMITS)
@@ -63,9 +90,9 @@ def _from_numeral(numeral: str, key: str, node: Node) -> Any:
             # A Decimal field also takes text, which keeps digits that a float would lose.
             return str(numeral) if "string" in types and Decimal(repr(number)) != exact else number
         if exact == exact.to_integral_value():
-            return _from_text(str(numeral), key, node) if may_be_grouped(numeral) else int(exact)
+            return _from_text(str(numeral), target) if may_be_grouped(numeral) else int(exact)
     if "string" in types and node.get("format") != "duration":
-        text = _from_text(str(numeral), key, node)
+        text = _from_text(str(numeral), target)
         is_unix_time = node.get("format") == "date-time" and len(numeral) >= 10
         return number if is_unix_time else text
     if "boolean" in types:
@@ -73,8 +100,8 @@ def _from_numeral(numeral: str, key: str, node: Node) -> Any:
     return number if node.get("format") == "duration" else NO_FIT
 
 
-def _from_text(text: str, key: str, node: Node) -> Any:
-    types = node.types
+def _from_text(text: str, target: Target) -> Any:
+    node, types = target.node, target.node.types
     if node.enum and (choice := _choice(text, node)) is not NO_FIT:
         return choice
     if means_null(text, node) or (isinstance(text, Bare) and text in ("", "null")):
@@ -86,12 +113,12 @@ def _from_text(text: str, key: str, node: Node) -> Any:
     if type(text) is str and {"string", "number"} <= types and JSON_NUMBER.fullmatch(text):
         return text  # This is how JSON holds a Decimal.
     word = text.strip(_DECORATION)
-    if types & {"number", "integer"} and (number := _number(word, key, node)) is not NO_FIT:
+    if types & {"number", "integer"} and (number := _number(word, target)) is not NO_FIT:
         return number
     if "boolean" in types and word.lower().rstrip(".!") in _BOOLEANS:
         return _BOOLEANS[word.lower().rstrip(".!")]
     if node.get("format") in ("date", "date-time"):
-        return _date(word, node.get("format"))
+        return _date(word, node.get("format"), target.locale)
     return str(text) if "string" in types and node.enum else NO_FIT
 
 
@@ -102,16 +129,17 @@ def _is_allowed(literal: Any, node: Node) -> bool:
     return bool(kinds & node.types)
 
 
-def _number(text: str, key: str, node: Node) -> Any:
+def _number(text: str, target: Target) -> Any:
     if text.isdigit() and JSON_NUMBER.fullmatch(text):
-        return _from_numeral(text, key, node)
-    number = read_number(text, key, node)
-    if number is None:
+        return _from_numeral(text, target)
+    node = target.node
+    if (amount := read_number(text, target.key, node, target.locale)) is None:
         return NO_FIT
+    number, target.dropped = amount
     if "string" in node.types and "number" in node.types:
         return f"{number:f}"
     if "number" in node.types:
-        return _from_numeral(f"{number:f}", key, node)
+        return _from_numeral(f"{number:f}", target)
     return int(number) if number == number.to_integral_value() else NO_FIT
 
 
@@ -132,13 +160,13 @@ def _simplified(word: str) -> str:
     return _WORD_BREAK.sub(" " if any(map(str.isdigit, word)) else "", word)
 
 
-def _date(text: str, form: str) -> Any:
+def _date(text: str, form: str, locale: Locale) -> Any:
     """A date in ISO form. One that cannot be read is left for the validator to describe."""
     if _ISO_DATE.match(text):
         return text.replace(" ", "T", 1) if form == "date-time" else text
     weekday = _WEEKDAY.match(text.lower())
     start = weekday.end() if weekday else 0
-    found = next(find_dates(text, start, start + _LONGEST_WORD), None)
+    found = next(find_dates(text, start, start + _LONGEST_WORD, locale=locale), None)
     if not found or found.start != start:
         return NO_FIT if text.lstrip("-").replace(".", "", 1).isdigit() else text
     days = [date(y, m, d).isoformat() for y, m, d in found.values if y and d]
@@ -157,9 +185,14 @@ def _clock(text: str) -> str | None:
     found = next(find_times(text), None)
     if not found or (found.start, found.end, len(found.values)) != (0, len(text), 1):
         return None
+    if len(found.offsets) > 1 or found.days_later:
+        return None
     hour, minute = found.values[0]
+    zone = "".join(
+        f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in found.offsets
+    )
     seconds = re.search(r":\d\d(:[\d.]+)", text)
-    return f"T{hour:02}:{minute:02}{seconds[1] if seconds else ':00'}"
+    return f"T{hour:02}:{minute:02}{seconds[1] if seconds else ':00'}{zone}"
 
 
 def untyped(value: Any) -> Any:

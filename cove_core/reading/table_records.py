@@ -2,14 +2,15 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
 from cove_core.reading.parsed import Bare, Unreadable, add_field
 from cove_core.schemas import Node
+from cove_core.text.markdown import table_rows
 
 _RULE = re.compile(r"[\s|:-]++")
-_CELL_BREAK = re.compile(r"(?<!\\)\|")
 
 
 def read_table(lines: list[str], node: Node) -> Any:
@@ -17,54 +18,57 @@ def read_table(lines: list[str], node: Node) -> Any:
     records: list[dict[str, Any]] = []
     at = 0
     while at < len(lines):
-        rows = _rows(lines, at, node)
-        at += len(rows) or 1
-        rows = [row for row in rows if row]
+        rest = (lines[index] for index in range(at, len(lines)))
+        has_rule = at + 1 < len(lines) and _RULE.fullmatch(lines[at + 1])
+        if "|" in lines[at] and (has_rule or lines[at].startswith("|")):
+            own = list(takewhile(lambda line: "|" in line, rest))
+            rows = _markdown_rows(own)
+        elif delimiter := _delimiter(lines[at], node):
+            own = list(takewhile(lambda line: line and not line.startswith(("```", "~~~")), rest))
+            rows = _csv_rows(own, delimiter)
+        else:
+            own, rows = [lines[at]], []
+        at += len(own) or 1
         if len(rows) > 1:
             records += _records(rows, node)
     return records or None
 
 
-def _rows(lines: list[str], at: int, node: Node) -> list[list[str]]:
-    """The cells of the table that starts at a line. The rule under a header is an empty row."""
-    header = lines[at]
-    rest = (lines[index] for index in range(at, len(lines)))
-    has_rule = at + 1 < len(lines) and _RULE.fullmatch(lines[at + 1])
-    if "|" in header and (has_rule or header.startswith("|")):
-        rows = [_cells(line) for line in takewhile(lambda line: "|" in line, rest)]
-        # Lower down, single dashes are empty cells.
-        return [[] if has_rule and index == 1 else row for index, row in enumerate(rows)]
-    for delimiter in ",\t;":
-        if delimiter in header and ":" not in header:
-            names = header.split(delimiter)
-            if all(map(node.field_named, names)):
-                body = takewhile(lambda line: line and not line.startswith(("```", "~~~")), rest)
-                try:
-                    return list(csv.reader(body, delimiter=delimiter, strict=True))
-                except csv.Error as error:
-                    raise Unreadable("unreadable", f"The CSV is broken: {error}.") from error
-    return []
+def _markdown_rows(lines: list[str]) -> Sequence[list[str] | None]:
+    # Below the header's rule, single dashes are empty cells.
+    kept = [
+        line
+        for at, line in enumerate(lines)
+        if not (_RULE.fullmatch(line) and (at == 1 or "--" in line))
+    ]
+    return table_rows(kept) if kept else []
 
 
-def _cells(line: str) -> list[str]:
-    if _RULE.fullmatch(line) and "--" in line:
-        return []
-    cells = _CELL_BREAK.split(line.removeprefix("|").removesuffix("|"))
-    return [cell.replace("\\|", "|") for cell in cells]
+def _delimiter(header: str, node: Node) -> str | None:
+    possible = (mark for mark in ",\t;" if mark in header and ":" not in header)
+    return next((mark for mark in possible if all(map(node.field_named, header.split(mark)))), None)
 
 
-def _records(rows: list[list[str]], node: Node) -> list[dict[str, Any]]:
-    header, *body = [[without_emphasis(cell.strip()) for cell in row] for row in rows]
+def _csv_rows(lines: list[str], delimiter: str) -> Sequence[list[str] | None]:
+    try:
+        rows = list(csv.reader(lines, delimiter=delimiter, strict=True))
+    except csv.Error as error:
+        raise Unreadable("unreadable", f"The CSV is broken: {error}.") from error
+    return [row if len(row) == len(rows[0]) else None for row in rows]
+
+
+def _records(rows: Sequence[list[str] | None], node: Node) -> list[dict[str, Any]]:
+    whole = [[without_emphasis(cell.strip()) for cell in row] for row in rows if row]
+    header, *body = whole or [[]]
     across = sum(bool(node.field_named(cell)) for cell in header)
     down = sum(bool(node.field_named(row[0])) for row in body)
     if not across and not down:
         return []
-    if any(len(row) != len(header) for row in body):
-        raise Unreadable(
-            "unreadable", "A row of the table has more or fewer cells than its header."
-        )
+    if len(whole) < len(rows):
+        message = "A row of the table has more or fewer cells than its header."
+        raise Unreadable("unreadable", message)
     if len(header) == 2 and down >= across and across < 2:
-        pairs = [header, *body] if node.field_named(header[0]) and len(body) > 0 else body
+        pairs = [header, *body] if node.field_named(header[0]) else body
         return [_record([(key, value) for key, value in pairs])]
     return [_record(list(zip(header, row, strict=True))) for row in body]
 

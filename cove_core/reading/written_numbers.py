@@ -2,151 +2,83 @@
 
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
-from cove_core.reading import units
-from cove_core.reading.parsed import JSON_NUMBER, to_number
+from cove_core import locales
+from cove_core.locales import Locale
+from cove_core.reading.number_fields import has_currency
+from cove_core.reading.number_marks import MarkReader, Marks
+from cove_core.reading.parsed import JSON_NUMBER, PAST_LIMITS, Misfit, to_number
 from cove_core.schemas import Node
 from cove_core.text.number_words import find_number_words
-from cove_core.text.numbers import readings
-from cove_core.text.scales import scale_named
-
-PAST_LIMITS = "is past the limits of a number"
+from cove_core.text.numbers import find_numbers
 
 _LONGEST = 80
-_AMOUNT = re.compile(
-    r"""(?P<sign>[-+−–]?)\s?(?P<prefix>[^\d\s.,+−–-]{1,4}\.?(?:\s?[$€£])??)??\s?(?P<late_sign>[-−]?)
-        (?P<digits>\d{1,3}(?:[\s'’_]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![^\W\d])\.\d+)
-        (?P<last_sign>-?)(?:[.,]-)?\s?(?P<suffix>(?:[^\d\s][^\d]*?[23]??)??)\.?""",
-    re.VERBOSE,
-)
-_GROUP_MARKS = re.compile(r"[\s'’_]")
-_SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
-_COUNTED = frozenset(
-    ["people", "children", "men", "women", "staff", "pc", "ea", "each", "x", "only", "old", "ad"]
-)
-_NOT_COUNTED = frozenset(["plus", "minus", "less", "dozens", "hundreds", "tens", "thirds"])
-_THREE_DECIMAL_PRICES = frozenset(["eur", "kwd", "bhd", "omr", "jod"])
+_DIGITS = re.compile(r"(?:(?<![^\W\d])\.)?\d(?:.*\d)?")
+_BEFORE = re.compile(r"(?P<sign>[-+−–－]?)\s?(?P<prefix>[^-+−–－]*?)\s?(?P<late_sign>[-−]?)")
+_AFTER = re.compile(r"(?:(?P<last_sign>-)|(?:[.,]-)?\s?(?P<suffix>.*?))\.?")
+_PYTHON_GROUP = re.compile(r"(?<=\d)_(?=\d{3})")
+_FRACTION = re.compile(r"\bfraction|\b0(?:\.0)? ?(?:-|to|and) ?1\b")
 
 
-class Misfit(Exception):
-    """The text has a value, but not one that the field can take without a guess."""
+class Amount(NamedTuple):
+    value: Decimal
+    dropped: str = ""
+    """What stood beside it that its field does not name, such as "kg"."""
 
-    def __init__(self, code: str, reason: str) -> None:
-        self.code, self.reason = code, reason
 
-
-def read_number(text: str, key: str, node: Node) -> Decimal | None:
+def read_number(text: str, key: str, node: Node, locale: Locale) -> Amount | None:
     """The number, or None if the text is anything more or less than one exact amount."""
     if len(text) > _LONGEST:
         return None
     if "e" in text.lower() and JSON_NUMBER.fullmatch(text):
         if (number := to_number(text)) is None:
             raise Misfit("limit_exceeded", PAST_LIMITS)
-        return Decimal(text) if number else Decimal(0)
-    in_brackets = text.startswith("(") and text.endswith(")")
-    match = _AMOUNT.fullmatch(text[1:-1] if in_brackets else text)
-    if not match:
-        return _from_words(text)
-    signs = match["sign"] + match["late_sign"] + match["last_sign"] + "-" * in_brackets
-    if len(signs) > 1 or (match["last_sign"] and match["suffix"]):
+        return Amount(Decimal(text) if number else Decimal(0))
+    in_brackets = text.startswith("(") and text.endswith(")") and "(" not in text[1:]
+    text = _PYTHON_GROUP.sub("", text[1:-1] if in_brackets else text)
+    found = next(find_numbers(text, locale=locale), None)
+    if not found or not (digits := _DIGITS.search(text, found.start, found.end)):
+        return None if in_brackets else _from_words(text, locale)
+    before = _BEFORE.fullmatch(text, 0, digits.start())
+    after = _AFTER.fullmatch(text, digits.end())
+    if not before or not after:
         return None
-    field = _Field(key, node)
-    marks = field.read_marks(match["prefix"] or "", match["suffix"].split())
-    if marks is None:
+    signs = before["sign"] + before["late_sign"] + (after["last_sign"] or "") + "-" * in_brackets
+    reader = MarkReader(key, node, locale)
+    marks = reader.read(before["prefix"], after["suffix"] or "")
+    if marks is None or len(signs) > 1:
         return None
-    written, power = marks
-    if in_brackets and not written and match["digits"].isdigit():
+    is_accounting = has_currency(marks.units) or "percent" in marks.units
+    if in_brackets and not is_accounting and (marks.units or digits[0].isdigit()):
         raise Misfit("ambiguous", "may or may not be negative")
-    amount = _one_reading(_GROUP_MARKS.sub("", match["digits"]), written, power, node)
-    if amount is None:
-        return None
-    _, digits, exponent = amount.as_tuple()
-    return Decimal((signs not in ("", "+"), digits, int(exponent) + power))
+    if "percent" in marks.units:
+        marks = _as_percentage(marks, node)
+    # Alone, so that its readings hold no guess at a sign or a scale.
+    readings = next(find_numbers(digits[0], locale=locale)).values
+    _, figures, exponent = _one_reading(readings, digits[0], marks, node).as_tuple()
+    return Amount(
+        Decimal((signs not in ("", "+"), figures, int(exponent) + marks.power)), marks.dropped
+    )
 
 
-class _Field:
-    """What a field's name, description and bounds say about its unit."""
-
-    def __init__(self, key: str, node: Node) -> None:
-        self._key, self._node = key, node
-        self._description = str(node.get("description", ""))[:500]
-
-    def read_marks(self, prefix: str, suffix: list[str]) -> tuple[frozenset[str], int] | None:
-        """The units written round a number, and its power of ten. None if a word is unknown."""
-        written = frozenset[str]()
-        if not prefix and not suffix:
-            return written, 0
-        if prefix:
-            written = units.CURRENCIES.get(prefix.lower().rstrip("."), written)
-            if not written:
-                return None
-        asked = units.units_of_field(self._key, self._description)
-        words = units.words_of(f"{self._key} {self._description}")
-        power = self._scale(suffix[0], bool(written), asked) if suffix else 0
-        if power:
-            suffix = suffix[1:]
-            power -= self._own_scale(words, power)
-        for word in suffix:
-            if named := self._unit(word, asked):
-                written = written & named if written else named
-                if not written:
-                    return None
-            elif not _is_counted_thing(word.lower(), words, any_plural=not asked):
-                return None
-        if asked and written and not asked & written:
-            wanted = " or ".join(sorted(asked)[:3])
-            raise Misfit("invalid_value", f"is not in the unit that the field asks for ({wanted})")
-        return written, power + (self._percent_power(asked) if "%" in written else 0)
-
-    def _unit(self, word: str, asked: frozenset[str]) -> frozenset[str]:
-        named = units.unit_named(word.strip("()"))
-        # Unless the field says so, "1990s" is not in seconds, nor "5m" in metres.
-        is_doubtful = len(word) == 1 and word.lower() in "smtdcf"
-        return frozenset() if is_doubtful and not named & asked else named
-
-    def _scale(self, word: str, is_money: bool, asked: frozenset[str]) -> int:
-        if power := scale_named(word):
-            return power
-        if word.lower() not in _SHORT_SCALES or units.unit_named(word) & asked:
-            return 0
-        is_money = is_money or bool(asked & units.CURRENCIES.keys())
-        if is_money or (not asked and word not in ("m", "b")):
-            return _SHORT_SCALES[word.lower()]
-        raise Misfit("ambiguous", f"has a suffix, {word}, that may be a unit or a multiplier")
-
-    def _own_scale(self, words: list[str], written: int) -> int:
-        """The power of ten in a field such as `revenue_millions`."""
-        named = {scale_named(word) for word in words} - {0}
-        if words[-1:] and words[-1] in _SHORT_SCALES:
-            named.add(_SHORT_SCALES[words[-1]])
-        if named - {written}:
-            raise Misfit("invalid_value", "is not on the scale that the field asks for")
-        return written if named else 0
-
-    def _percent_power(self, asked: frozenset[str]) -> int:
-        top = self._node.get("maximum", self._node.get("exclusiveMaximum"))
-        if top == 1 or re.search(r"\bfraction|\b0(?:\.0)? ?(?:-|to|and) ?1\b", self._description):
-            return -2
-        if "%" in asked or top == 100 or not self._node.types & {"number"}:
-            return 0
+def _as_percentage(marks: Marks, node: Node) -> Marks:
+    top = node.get("maximum", node.get("exclusiveMaximum"))
+    if top == 1 or _FRACTION.search(str(node.get("description", ""))):
+        return Marks(marks.units, marks.power - 2)
+    if top == 100:
+        return Marks(marks.units, marks.power)
+    if marks.dropped and "number" in node.types:
         raise Misfit("ambiguous", "may be wanted as a percentage or as a fraction of 1")
+    return marks
 
 
-def _is_counted_thing(word: str, field_words: list[str], *, any_plural: bool) -> bool:
-    """Whether a word only says what is counted, as in "48,210 residents"."""
-    if word in _NOT_COUNTED or scale_named(word) or not word.isalpha():
-        return False
-    is_plural = word.endswith("s") and len(word) > 2
-    return word in _COUNTED or (is_plural and (any_plural or word[:-1] in field_words))
-
-
-def _one_reading(digits: str, written: frozenset[str], power: int, node: Node) -> Decimal | None:
-    found = readings(digits)
-    if len(found) < 2:
-        return found[0] if found else None
-    is_whole = "number" not in node.types and not power
-    is_money = bool(written & units.CURRENCIES.keys())
-    in_cents = is_money and not written & _THREE_DECIMAL_PRICES
+def _one_reading(found: tuple[Decimal, ...], digits: str, marks: Marks, node: Node) -> Decimal:
+    if len(found) == 1:
+        return found[0]
+    is_whole = "number" not in node.types and not marks.power
+    is_money = has_currency(marks.units)
+    in_cents = is_money and marks.units.isdisjoint(locales.listed("three_decimal_prices"))
     if "," in digits and (is_whole or in_cents):
         return found[0]
     # 3.142 is what it seems; a padded 1.250, or €1.249, is as likely to be thousands.
@@ -155,8 +87,9 @@ def _one_reading(digits: str, written: frozenset[str], power: int, node: Node) -
     raise Misfit("ambiguous", f"may be {found[0].normalize():f} or {found[1].normalize():f}")
 
 
-def _from_words(text: str) -> Decimal | None:
-    for start, end, values, *_ in find_number_words(text, 0, len(text)):
-        if (start, end) == (0, len(text.rstrip("."))) and len(values) == 1:
-            return values[0]
+def _from_words(text: str, locale: Locale) -> Amount | None:
+    for language in dict.fromkeys([locale.language, ""]):
+        for start, end, values in find_number_words(text, 0, len(text), language):
+            if (start, end) == (0, len(text.rstrip("."))) and len(values) == 1:
+                return Amount(values[0])
     return None

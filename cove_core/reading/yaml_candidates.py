@@ -13,6 +13,7 @@ from cove_core.reading.yaml_documents import NotYaml, YamlParser
 from cove_core.records import Edit
 from cove_core.schemas import Node
 
+# Markdown would end the fence at an indented one, which here belongs to a value.
 _FENCE = re.compile(
     r"^( *+)(```+|~~~+) ?ya?ml\s*?\n(?P<body>.*?)(?:(?P<closed>^\1\2)|\Z)",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,

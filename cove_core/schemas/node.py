@@ -18,6 +18,7 @@ DECIMAL = "x-cove-decimal"
 """On a Pydantic `Decimal`, whose JSON Schema says only "number or string"."""
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_TELLING_SIGNS = str.maketrans({"%": "percent", "#": "number", "¢": "cents", "‰": "permille"})
 _JSON_TYPES = {
     type(None): "null",
     bool: "boolean",
@@ -186,8 +187,8 @@ def json_type(value: Any) -> str:
 
 
 def squash(name: str) -> str:
-    """A name without case, spacing or punctuation. `%` and `#` still tell two names apart."""
-    name = composed(name).replace("%", "percent").replace("#", "number")
+    """A name without case, spacing or punctuation. Some signs still tell two names apart."""
+    name = composed(name).translate(_TELLING_SIGNS)
     return _NOT_ALPHANUMERIC.sub("", name).casefold()
 
 

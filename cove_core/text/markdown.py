@@ -14,6 +14,9 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _EMPHASIS = ("em_open", "em_close", "strong_open", "strong_close")
 _MARKED_LINE = re.compile(r"^[^\n*_]*+[*_].*", re.M)
 _MAY_OPEN = re.compile(r"\*[^\s*]|(?<![^\W_])_[^\s_]")
+_CELL_BREAK = re.compile(r"(?<!\\)\|")
+_CLOSED_ROW = re.compile(r"(?<!\\)\|\Z")
+_LAST_CELL = "\ue000"
 _LONGEST_LINE = 5000
 
 
@@ -54,6 +57,19 @@ def table_cells(header: str, rule: str, row: str) -> list[str] | None:
     return [
         token.content for token in tokens[kinds.index("tbody_open") :] if token.type == "inline"
     ]
+
+
+def table_rows(lines: list[str]) -> list[list[str] | None]:
+    """The cells in each of a table's lines. None for one with more or fewer than the first."""
+    # The parser pads or cuts such a line without a word, so each gets a last cell that shows it.
+    closed = [
+        f"|{line.removeprefix('|')}{'' if _CLOSED_ROW.search(line) else '|'}" for line in lines
+    ]
+    width = len(_CELL_BREAK.findall(closed[0]))
+    text = "\n".join(["|x" * width, "|-" * width, *(line + _LAST_CELL for line in closed)])
+    cells = [token.content for token in _parser("table").parse(text) if token.type == "inline"]
+    rows = [cells[width * at : width * (at + 1)] for at in range(1, len(lines) + 1)]
+    return [row[:-1] if row[-1:] == [_LAST_CELL] else None for row in rows]
 
 
 def _unmarked(match: re.Match[str]) -> str:
