@@ -11,7 +11,7 @@ from cove_core.models.base import Reply
 from cove_core.reading import embedded_data, read
 from cove_core.records import Edit
 from cove_core.schemas import compile_schema
-from cove_core.schemas.paths import MISSING, Path, format_path, value_at
+from cove_core.schemas.paths import MISSING, Path, format_path, parse_path, value_at
 
 Patch = dict[Path, Any]
 
@@ -68,7 +68,15 @@ def _read(reply: Reply, schema: Any, case: Case) -> Any:
     """The reply's data, even if some fields are invalid: the merged answer is validated again."""
     reading = read(reply.text, compile_schema(schema), reply.finish_reason, case.policy)
     unsafe = any(finding.code in ("ambiguous", "truncated") for finding in reading.findings)
-    return None if unsafe else reading.data
+    if unsafe:
+        return None
+    root = [reading.data]
+    for edit in reading.edits if case.schema else ():
+        # The unit stays, so that the merged answer's own edits show it if it has to go.
+        path = (0, *parse_path(edit.path))
+        if edit.code == "unit_dropped" and value_at(root, path, MISSING) == edit.after:
+            value_at(root, path[:-1])[path[-1]] = edit.before
+    return root[0]
 
 
 def _has_shape_of(data: Any, resent: Any) -> bool:
