@@ -13,6 +13,7 @@ from cove_core.reading.yaml_documents import yaml_scalar
 from cove_core.records import Edit
 from cove_core.schemas import Node
 
+_DECLARED_YAML = re.compile(r"(?:```|~~~) ?ya?ml|\A\s*+---\s", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:\A|\s)# (?!\d++\b(?! [a-z])).*")  # but not "Invoice # 12"
 _BLOCK_MARK = re.compile(r"[|>][+-]?")
 _GAP = re.compile(r"^[ \t(\[]*+(?:\.\.\.|…|etc\b|and so on|and \d+ more)", re.MULTILINE)
@@ -29,6 +30,8 @@ class LabelledLines:
         """The data, or None if no line names a field."""
         text = self._text.strip(" \ufeff") if self._text[:2] != "  " else self._text
         lines = [split_line(raw.rstrip("\r")) for raw in text.split("\n")]
+        if _DECLARED_YAML.search(text):  # It is not quite valid, but # still starts no heading.
+            lines = [line for line in lines if not line.raw.startswith("#")]
         data: Any
         if "array" in root.types:
             data = self._list(lines, root, 0)

@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 from typing import NamedTuple
+from unicodedata import category
 
 from cove_core import locales
 from cove_core.locales import Locale
@@ -16,7 +17,7 @@ Units = frozenset[str]
 """What a word can mean: the names of units, and the ISO codes of currencies."""
 
 _WORD = re.compile(rf"[^\W\d_]++(?:[23](?!\d))?|[%‰¢{SIGNS}]")
-_QUALIFIED = re.compile(r"[<>≤≥~≈±+?=*]|\d.|\A[-/]|-\Z")  # The look-ups overlook punctuation.
+_NAME_MARKS = " .-/'’%％‰°℃℉²³"
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DESCRIPTION_CHARS = 500
 
@@ -49,7 +50,7 @@ def number_field(key: str, description: str, locale: Locale) -> NumberField:
 
 def units_named(word: str, locale: Locale) -> Units:
     """`$` is any dollar, and "pounds" is a weight or money."""
-    if _QUALIFIED.search(word):
+    if not _may_be_name(word):
         return frozenset()
     if smaller := _smaller_units().get(composed(word).lower().rstrip(".")):
         return frozenset([smaller])
@@ -73,6 +74,14 @@ def has_currency(units: Units) -> bool:
 
 def words_of(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(_HUMP.sub(" ", text))]
+
+
+def _may_be_name(word: str) -> bool:
+    """The look-ups overlook punctuation, which in "<RM5" and "5 kg+" changes the meaning."""
+    return word == word.strip("-").lstrip("/") and all(
+        char in _NAME_MARKS or category(char).startswith(("L", "M", "Sc"))
+        for char in re.sub(r"(?<=\D)[23]\Z", "", word)
+    )
 
 
 def _before_per(words: list[str]) -> list[str]:

@@ -64,9 +64,10 @@ def _record(element: Element, node: Node) -> dict[str, Any]:
 
 def _data(element: Element, node: Node) -> Any:
     children = element.children
+    if "array" in node.types:
+        _refuse_lone_tags(element, node)
     is_item = any(node.items.field_named(child.name) and not child.children for child in children)
     if "array" in node.types and not is_item:
-        _refuse_lone_tags(element, node)
         if children or not element.content.strip():
             return [_data(child, node.items) for child in children]
     elif (children or element.attributes) and node.types & {"array", "object"}:

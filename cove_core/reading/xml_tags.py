@@ -65,8 +65,6 @@ def parse_tags(text: str, max_depth: int) -> tuple[Element, str | None]:
     try:
         document = parseString("".join([*pieces, _as_text(text[at:]), "</reply>"]), False)
     except (ExpatError, UnicodeError) as error:
-        if "<![CDATA[" in text.rpartition("]]>")[2]:
-            raise cut_off(text) from error
         cause = str(error).partition(":")[0]
         raise Unreadable("unreadable", f"The XML is broken: {cause}.") from error
     openings = (mark for mark in markup if mark["name"] and not mark["closes"])
@@ -83,6 +81,8 @@ def _paired(text: str, max_depth: int) -> tuple[list[re.Match[str]], str | None]
         if mark["entity"]:
             message = "XML entities are not expanded, since they can grow without limit."
             raise Unreadable("limit_exceeded", message, mark.start())
+        if not name and not mark[0].endswith(("-->", "]]>", "?>")):
+            raise cut_off(text, "inside a comment or a CDATA section")
         if not name or mark["empty"]:
             kept.append(mark)
         elif mark["closes"] and counts[name]:
