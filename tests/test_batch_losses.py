@@ -348,3 +348,18 @@ async def test_an_async_check_of_a_saved_reply_runs_in_the_callers_loop(tmp_path
     for _ in range(2):
         await arun_batch(rows, tmp_path / "out.jsonl", Cove(Till()), schema=SCHEMA, checks=[check])
     assert loops == [asyncio.get_running_loop()] * 4
+
+
+@both_formats
+def test_a_suggested_value_gains_no_credit_by_being_saved(tmp_path, name):
+    def as_if_suggested(answer):
+        answer.claims[-1].signals = {"suggested": -0.3}
+
+    def confidence(**options):
+        extract(receipts(12), tmp_path / name, Till(), **options)
+        return float(saved(tmp_path / name)[0]["confidence"])
+
+    first = confidence(checks=[as_if_suggested])
+    assert confidence() == first
+    (tmp_path / name).unlink()
+    assert confidence() > first

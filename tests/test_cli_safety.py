@@ -1,10 +1,13 @@
 """The command overwrites no file that it did not make, and shows no API key."""
 # ruff: noqa: F811
 
+import io
 from pathlib import Path
 
 import pytest
-from test_cli import CHECK, GOOD, RECEIPT, RUN, SCHEMA, WRONG, cove, workspace, write  # noqa: F401
+from PIL import Image
+from pypdf import PdfWriter
+from test_cli import CHECK, GOOD, RECEIPT, RUN, SCHEMA, WRONG, cove, pdf, workspace, write  # noqa: F401
 from wire import Raw
 
 from cove_core import Cove, Memory, ProviderError, Report, run_batch, verify
@@ -91,3 +94,18 @@ def test_the_table_and_the_review_page_show_each_fields_confidence(cove):
     cove("review", "out.jsonl")
     page = Path("out.html").read_text()
     assert len(set(figures.values())) == 2 and all(figure in page for figure in figures.values())
+
+
+@pytest.mark.parametrize(("is_scanned", "status"), [(True, 3), (False, 0)])
+def test_a_page_that_was_not_read_is_no_pass(cove, server, is_scanned, status):
+    writer, scan = PdfWriter(io.BytesIO(pdf(RECEIPT))), io.BytesIO()
+    Image.new("RGB", (8, 8)).save(scan, "PDF")
+    writer.append(scan) if is_scanned else writer.add_blank_page()
+    Path("in").mkdir()
+    writer.write("in/a.pdf")
+    checked = cove("check", "reply.txt", "-c", "in/a.pdf", "-s", "schema.json")
+    assert (checked.status, "page 2 of a.pdf" in checked.out) == (status, is_scanned)
+    batch = "batch", "in", "-o", "out.csv", "-s", "schema.json"
+    url = server.script(GOOD).url
+    assert [cove(*batch, "--base-url", url).status for _ in range(2)] == [status] * 2
+    assert len(server.requests) == 1

@@ -33,10 +33,10 @@ def answers(output):
     return [[row.get(name) for name in names] for row in saved(Path(output))]
 
 
-def review(*arguments):
+def review(*arguments, status=0):
     with pytest.raises(SystemExit) as exited:
         main(["review", *arguments])
-    assert exited.value.code == 0
+    assert exited.value.code == status
 
 
 def test_each_saved_report_opens_whole():
@@ -76,3 +76,12 @@ def test_saved_decisions_open_whole_and_teach(is_resumed, capsys):
     assert "Accepted: 2. Corrected: 1. Rejected: 1." in capsys.readouterr().err
     with Memory("cove.db") as memory:
         assert {hint.field for hint in memory.hints()} == {"", "total"}
+
+
+def test_a_calibration_on_old_results_names_the_way_to_their_signals(capsys):
+    arguments = "finished.jsonl", "-d", "finished.decisions.json", "--calibration", "fit.json"
+    review(*arguments, status=2)
+    assert "Run the batch again" in capsys.readouterr().err
+    resume("finished.jsonl")
+    review(*arguments, status=2)
+    assert "at least 5 right" in capsys.readouterr().err

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cove_core.apps.batch.records import SUGGESTED
+from cove_core.checks.protocol import Answer
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
 from cove_core.models.base import Reply
@@ -56,10 +58,21 @@ def of_saved_answer(saved: Report, prompt: str, options: Options, policy: Policy
         reply, edits = Reply(_as_text(saved.data)), saved.edits
         standing = [f for f in saved.findings if f.code not in _FROM_RULES]
 
+    if suggested := {e.path: e.signals for e in saved.evidence if SUGGESTED in e.signals}:
+
+        def limit_credit(answer: Answer) -> None:
+            """A value that the model took from COVE's suggestion gains nothing by being saved."""
+            for claim in answer.claims:
+                claim.signals = suggested.get(claim.path, claim.signals)
+
+        checks = options["checks"]
+        options = options | Options(
+            checks=[*([checks] if callable(checks) else checks or ()), limit_credit]
+        )
+
     def complete(report: Report) -> Report:
         found = {(f.code, f.path, f.severity) for f in report.findings}
         unseen = [f for f in standing if (f.code, f.path, f.severity) not in found]
-        # Nor does it show which values the model only took from a suggestion.
         was_repaired = len(saved.calls) > 1 and standing == saved.findings
         if was_repaired or any(f.severity != "warning" for f in unseen):
             report.confidence = min(report.confidence, saved.confidence)

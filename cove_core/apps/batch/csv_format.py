@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from cove_core.apps.batch.cells import CsvError, read_cells
 from cove_core.apps.batch.keys import KEY
-from cove_core.apps.batch.records import ForeignFileError, Record, Tally, report_in
+from cove_core.apps.batch.records import SUGGESTED, ForeignFileError, Record, Tally, report_in
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -120,7 +120,9 @@ def _text(lines: list[bytes]) -> str:
 
 def _brief(report: Record) -> Record:
     calls = [call | {"reply": ""} for call in report["calls"]]
-    return {name: report[name] for name in _TO_CHECK_AGAIN} | {"value": None, "calls": calls}
+    evidence = [e for e in report.get("evidence", []) if SUGGESTED in e.get("signals", {})]
+    brief = {name: report[name] for name in _TO_CHECK_AGAIN}
+    return brief | {"value": None, "evidence": evidence, "calls": calls}
 
 
 def _finding(finding: Record) -> str:

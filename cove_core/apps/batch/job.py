@@ -16,7 +16,7 @@ from cove_core.apps.batch.output import Output
 from cove_core.apps.batch.records import Record, report_in
 from cove_core.apps.batch.rows import Row, Rows, read_rows
 from cove_core.apps.error_lines import explain, is_outage
-from cove_core.apps.files import default_prompt, read_document
+from cove_core.apps.files import Document, default_prompt, read_document
 from cove_core.checks.protocol import Check, Rule
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
@@ -111,7 +111,7 @@ class Job:
     def do(self, item: KeyedRow) -> None:
         saved = self._saved(item)
         try:
-            prompt, options = self._request(item.row)
+            prompt, options, document = self._request(item.row)
             if check := self._check(item.row, saved, prompt, options):
                 report = check.run()
             else:
@@ -119,12 +119,12 @@ class Job:
         except Exception as error:
             self._save_error(item, error, saved)
         else:
-            self._save(item, report)
+            self._save(item, document.mark_unread(report))
 
     async def ado(self, item: KeyedRow) -> None:
         saved = self._saved(item)
         try:
-            prompt, options = await asyncio.to_thread(self._request, item.row)
+            prompt, options, document = await asyncio.to_thread(self._request, item.row)
             if check := self._check(item.row, saved, prompt, options):
                 report = await check.arun()
             else:
@@ -132,7 +132,7 @@ class Job:
         except Exception as error:
             self._save_error(item, error, saved)
         else:
-            self._save(item, report)
+            self._save(item, document.mark_unread(report))
 
     def finish(self) -> BatchSummary:
         kept = [] if self._options.get("prune") else self._earlier()
@@ -173,7 +173,7 @@ class Job:
             return of_saved_answer(Report.from_dict(saved), prompt, options, policy)
         return None
 
-    def _request(self, row: Row) -> tuple[str | None, Options]:
+    def _request(self, row: Row) -> tuple[str | None, Options, Document]:
         if fault := row.error or row.unread:
             raise UsageError(fault)
         given: dict[str, Any] = {**self._options, **row.fields}
@@ -184,12 +184,13 @@ class Job:
             rules=given.get("rules", ()),
             checks=given.get("checks", ()),
         )
+        document = Document()
         if row.file:
             document = read_document(row.file.read_bytes(), row.id)
             options |= Options(context=document.passages or None, images=document.images)
         if not isinstance(prompt := given.get("prompt"), str | None):
             raise UsageError(f"The prompt must be text, not {type(prompt).__name__}.")
-        return prompt, options
+        return prompt, options, document
 
     def _model(self) -> Cove:
         if self._cove is None:

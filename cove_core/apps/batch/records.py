@@ -8,6 +8,9 @@ Record = dict[str, Any]
 """Its `key` and `id`, with a saved report or an `error`. An error in a row that the model had
 answered keeps that answer under `report`, so that it is not paid for again."""
 
+SUGGESTED = "suggested"
+"""The signal of a value that COVE had suggested. Only the run that made it could know that."""
+
 
 class ForeignFileError(ValueError):
     """The file holds something that no batch wrote. The message says what."""

@@ -70,7 +70,7 @@ def run(
             images=document.images,
             task=_name(task),
         )
-    _finish(report, as_json)
+    _finish(document.mark_unread(report), as_json)
 
 
 def check(
@@ -107,7 +107,7 @@ def check(
         task=_name(task),
         finish_reason=finish_reason,
     )
-    _finish(report, as_json)
+    _finish(document.mark_unread(report), as_json)
 
 
 def batch(

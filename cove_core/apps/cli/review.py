@@ -112,6 +112,11 @@ def _teach(decisions: list[Decision], memory: Memory, schema: Schema | None) -> 
 
 def _calibrate(decisions: list[Decision], path: Path) -> None:
     reports = [decision.result.report for decision in decisions]
+    if any(claim.confidence is None for report in reports for claim in report.evidence):
+        raise UsageError(
+            "An older COVE saved these results, without their signals. Run the batch again, "
+            "which checks them with no call, and then repeat this command."
+        )
     fitted = Calibration.fit(reports, [decision.kind == "accept" for decision in decisions])
     write_whole(path, fitted.to_json().encode())
     say(f"The calibration is in {path}.")
