@@ -7,7 +7,7 @@ import pytest
 
 from cove_core import LocalModel, ProviderError, Request, UsageError
 
-weights = pytest.importorskip("cove_core.models.weights")
+conversion = pytest.importorskip("cove_core.models.conversion")
 
 VOCABULARY = ["<end>", "<unknown>", "<reply>", "a", "b"]
 FOLLOWER = {"<reply>": "a", "a": "b", "b": "<end>"}
@@ -59,9 +59,9 @@ def hub(tmp_path, monkeypatch):
     save_file(tensors(), folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps(CONFIG))
     (folder / "tokenizer_config.json").write_text(json.dumps({"chat_template": TEMPLATE}))
-    monkeypatch.setattr(weights, "cached_assets_path", lambda *_, **__: tmp_path)
-    monkeypatch.setattr(weights, "hf_hub_download", lambda _, name: folder / name)
-    monkeypatch.setattr(weights, "snapshot_download", lambda *_, **__: folder)
+    monkeypatch.setattr(conversion, "cached_assets_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr(conversion, "hf_hub_download", lambda _, name: folder / name)
+    monkeypatch.setattr(conversion, "snapshot_download", lambda *_, **__: folder)
     return folder
 
 
@@ -94,11 +94,11 @@ def test_only_the_first_use_needs_the_network(hub, monkeypatch):
         raise weights.LocalEntryNotFoundError("offline")
 
     with monkeypatch.context() as patch:
-        patch.setattr(weights, "hf_hub_download", offline)
+        patch.setattr(conversion, "hf_hub_download", offline)
         with pytest.raises(ProviderError, match="Could not download test/tiny"):
             LocalModel("test/tiny")
     model = LocalModel("test/tiny")
-    monkeypatch.setattr(weights, "hf_hub_download", offline)
+    monkeypatch.setattr(conversion, "hf_hub_download", offline)
     assert ask(pickle.loads(pickle.dumps(model)), "a").text == "a b"
 
 

@@ -27,7 +27,7 @@ class LocalModel(Model):
             import ctranslate2
             from tokenizers import Tokenizer
 
-            from cove_core.models.weights import converted_model
+            from cove_core.models.conversion import converted_model
 
             folder = converted_model(name)
             self._template = _chat_template(folder)

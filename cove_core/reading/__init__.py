@@ -7,9 +7,9 @@ import jiter
 
 from cove_core.policy import Policy
 from cove_core.reading import remarks
-from cove_core.reading.fitting import fit
 from cove_core.reading.loose_json import NOT_JSON, parse_whole, strict_json
 from cove_core.reading.parsed import SNIPPET_CHARS, Reading, Unreadable, cut_off, plain, too_deep
+from cove_core.reading.respelling import fit
 from cove_core.reading.structured import read_structured, unfenced
 from cove_core.records import Edit, Finding
 from cove_core.schemas import Schema

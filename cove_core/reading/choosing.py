@@ -7,9 +7,9 @@ from typing import Any
 
 from cove_core.policy import Policy
 from cove_core.reading import data_shapes, remarks, wrappers
-from cove_core.reading.fitting import fit
 from cove_core.reading.json_candidates import Candidate
 from cove_core.reading.parsed import Omission, Reading, Unreadable
+from cove_core.reading.respelling import fit
 from cove_core.records import Edit
 from cove_core.schemas import Node, Schema
 

@@ -6,12 +6,12 @@ from typing import Any
 from cove_core.policy import Policy
 from cove_core.reading import choosing, data_shapes, remarks, wrappers
 from cove_core.reading.as_written import fits_as_written
-from cove_core.reading.fitting import fit
 from cove_core.reading.json_candidates import Candidate, find_candidates
 from cove_core.reading.labelled_lines import LabelledLines
 from cove_core.reading.lines import scalar, split_line
 from cove_core.reading.loose_json import NOT_JSON, strict_json
 from cove_core.reading.parsed import Reading, Unreadable, cut_off
+from cove_core.reading.respelling import fit
 from cove_core.reading.xml_records import read_tags
 from cove_core.reading.yaml_candidates import find_yaml
 from cove_core.reading.yaml_documents import refuse_aliases
