@@ -91,7 +91,7 @@ def test_a_long_prompt_and_an_image_are_refused(hub):
 
 def test_only_the_first_use_needs_the_network(hub, monkeypatch):
     def offline(*_):
-        raise weights.LocalEntryNotFoundError("offline")
+        raise conversion.LocalEntryNotFoundError("offline")
 
     with monkeypatch.context() as patch:
         patch.setattr(conversion, "hf_hub_download", offline)
