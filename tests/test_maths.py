@@ -265,7 +265,7 @@ def test_ordinary_answers_need_not_be_whole_or_use_only_the_givens(question, rep
 def test_unused_givens_and_stray_numbers_warn():
     sound = verify("14 × 6 = 84. 84 - 9 = 75.", question=JARS)
     report = verify("14 × 6 = 84. 84 - 11 = 73.", question=JARS)
-    warnings = {f.code: f.message for f in report.findings if f.severity == "warning"}
+    warnings = {f.code: f.message for f in report.findings if not f.certain}
     assert '"9"' in warnings["unused_given"]
     assert warnings["unexplained_number"].startswith("11 ")
     assert "math.unused_share" in report.features.keys() - sound.features.keys()
@@ -465,3 +465,26 @@ def test_right_recorded_solutions_are_seldom_faulted(labelled, name):
     rows = [row for row in labelled(f"recorded/{name}.jsonl") if row["correct"]]
     reports = [verify(r["output"], r.get("schema"), question=r["question"]) for r in rows]
     assert sum(r.verdict != "fail" and bool(faults(r)) for r in reports) <= len(rows) * 0.02
+
+
+@pytest.mark.parametrize(
+    ("step", "right", "wrong"),
+    [
+        ("1.5 lakhs + 2 lakhs = {}", "350000", "450000"),
+        ("2 Millionen + 500000 = {}", "2500000", "2600000"),
+        ("2 Stunden + 30 Minuten = {} Minuten", "150", "140"),
+        ("₩500 × 3 = ₩{}", "1,500", "1,600"),
+        ("1 mg + 500 mcg = {} mg", "1.5", "501"),
+    ],
+)
+def test_scales_units_and_currencies_are_those_of_the_text(step, right, wrong):
+    assert verify(step.format(right), task="math").findings == []
+    assert [f.code for f in verify(step.format(wrong), task="math").faults] == ["wrong_step"]
+
+
+def test_only_wrong_arithmetic_is_certain():
+    question = "A shelf holds 14 jars. There are 6 shelves and 9 jars break. How many are left?"
+    wrong = verify("14 × 6 = 74. 74 - 9 = 65. The answer is 65.", question=question)
+    astray = verify("14 × 6 = 84. 84 - 9 = 75. The answer is 58.", question=question)
+    assert [(f.code, f.certain) for f in wrong.faults] == [("wrong_step", True)]
+    assert [(f.code, f.certain) for f in astray.faults] == [("result_does_not_follow", False)]

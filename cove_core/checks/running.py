@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from cove_core.checks.claims import check_prose
 from cove_core.checks.code import check_code
+from cove_core.checks.domains.word_problems import check_word_problem
 from cove_core.checks.fields import check_document
 from cove_core.checks.images import check_images
 from cove_core.checks.maths import check_maths
@@ -23,6 +24,7 @@ BUILT_IN: dict[str, Check] = {
     "fields": check_document,
     "prose": check_prose,
     "maths": check_maths,
+    "word_problems": check_word_problem,
     "code": check_code,
     "images": check_images,
 }

@@ -17,7 +17,15 @@ from cove_core.text.scales import SHORT_SCALES, scale_at, scale_named
 from cove_core.text.scanning import scan
 from cove_core.text.units import Unit, unit_at
 
-__all__ = ["SHORT_SCALES", "Number", "find_currencies", "find_numbers", "readings", "scale_named"]
+__all__ = [
+    "DIGITS",
+    "SHORT_SCALES",
+    "Number",
+    "find_currencies",
+    "find_numbers",
+    "readings",
+    "scale_named",
+]
 
 Sign = Literal["", "minus", "brackets", "trailing", "credit"]
 
@@ -26,14 +34,14 @@ _LONGEST_SCALED = 28  # Decimal arithmetic rounds past this many digits
 _LONGEST_RANGE_GAP = 12
 _BARE = "\t\n\r"  # with these on both sides, a number has no sign, unit or currency
 
+DIGITS = r"[０-９]++(?:[，．][０-９]++)++|\d++(?:[.,٫٬]\d++)*+|\.(?<![\w.)]\.)\d++(?![.,]?\d)"
+"""A pattern for digits with their separators, which `readings` gives a value."""
 _NUMBER = re.compile(
-    r"""(?=[\d.])(?P<digits>
-            (?!0)\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?(?![.,/:-]?\d)
-          | [０-９]++(?:[，．][０-９]++)++
-          | \d++(?:[.,٫٬]\d++)*+
-          | \.(?<![\w.)]\.)\d++(?![.,]?\d)
+    rf"""(?=[\d.])(?P<digits>
+            (?!0)\d{{1,3}}(?:[ \u00a0\u202f\u2009'’]\d{{3}}(?!\d))+(?:[.,]\d+)?(?![.,/:-]?\d)
+          | {DIGITS}
         )
-        (?:[eE](?P<exponent>[-+]?\d{1,3})\b)?""",
+        (?:[eE](?P<exponent>[-+]?\d{{1,3}})\b)?""",
     re.VERBOSE,
 )
 _GAP = re.compile(rf"(?:[ \u00a0\u202f\u200f]{{0,3}}|-)(?=[^\W\d_]|[%％٪‰°℃℉{SIGNS}])")
@@ -81,6 +89,7 @@ def readings(digits: str, locale: Locale = ANY) -> tuple[Decimal, ...]:
         return (Decimal(digits),)
     if digits[-3:-2] == "." and digits[:-3].isdecimal() and digits[-2:].isdecimal():
         return (Decimal(digits),)
+    digits = digits.translate(_PLAIN_MARKS)
     found = {
         mark: Decimal(digits.translate(plain))
         for mark, (form, plain) in _SPELLINGS.items()
@@ -142,7 +151,7 @@ def find_currencies(
 def _find_digits(text: str, start: int, end: int, locale: Locale) -> Iterator[Number]:
     for match in scan(_NUMBER, text, start, end):
         digits = match["digits"]
-        values = readings(digits, locale) or readings(digits.translate(_PLAIN_MARKS), locale)
+        values = readings(digits, locale)
         if not values:  # a list such as "1,2,3", or no number at all, such as "1.2.3"
             yield from _split(match, ",")
             continue

@@ -7,8 +7,7 @@ from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from cove_core.checks.arithmetic.evaluation import OPERATORS, Reading, as_written, compute
-from cove_core.checks.arithmetic.tokens import Token
-from cove_core.checks.arithmetic.units import UNITS
+from cove_core.checks.arithmetic.tokens import Token, unit_of
 
 Side = list[Token]
 
@@ -18,7 +17,7 @@ _FLOAT_NOISE = Decimal("1e-14")
 _ROUGHLY = Decimal("0.05")
 _HALF_DAY = 12 * 3600
 _ROUNDED_DECIMAL = re.compile(r"\.(?:\d{3,}|33|67|66|14)$")
-_UNSPOKEN_FACTORS = {"money": 100, "time": 60}
+_UNSPOKEN_FACTORS = {"money": 100, "duration": 60}
 
 
 class Pair(NamedTuple):
@@ -143,9 +142,9 @@ def _adds_different_units(left: Side, result: Token) -> bool:
 
 
 def _conversions(everything: Side) -> list[Decimal]:
-    units = {unit for n in everything for unit in (n.unit, *map(UNITS.get, n.words)) if unit}
+    units = {unit for n in everything for unit in (n.unit, *map(unit_of, n.words)) if unit}
     pairs = permutations(sorted(units), 2)
-    return [one.size / other.size for one, other in pairs if one.dimension == other.dimension]
+    return [one.factor / other.factor for one, other in pairs if one.dimension == other.dimension]
 
 
 def bare(number: Token) -> Decimal:
@@ -158,10 +157,10 @@ def _with_decimal_comma(number: Token) -> Decimal:
 
 
 def _in_base_unit(number: Token) -> Decimal:
-    value = as_written(number) * (number.unit.size if number.unit else 1)
+    value = as_written(number) * (number.unit.factor if number.unit else 1)
     for word, following in pairwise(number.words):
-        if word in ("per", "a", "an") and following in UNITS:
-            value /= UNITS[following].size
+        if word in ("per", "a", "an") and (unit := unit_of(following)):
+            value /= unit.factor
     return value
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal, localcontext
 
-from cove_core.checks.arithmetic import doubts
+from cove_core.checks.arithmetic import lookalikes
 from cove_core.checks.arithmetic.agreement import Side, agree, bare, expected, numbers
 from cove_core.checks.arithmetic.evaluation import (
     BOUNDED,
@@ -16,6 +16,7 @@ from cove_core.checks.arithmetic.evaluation import (
     show,
 )
 from cove_core.checks.arithmetic.tokens import EQUALS, Token, tokenize
+from cove_core.text.currencies import currencies_named
 
 _SIGNS = ("=", "≈", "≅", "\\approx", "equal", "plus ", "minus ", "times ", "ed by ", "% of ")
 _SHARE = re.compile(r"/\d{1,3} of ")
@@ -116,8 +117,13 @@ def _join_compounds(tokens: list[Token]) -> list[Token]:
             whole = joined[at]
             big = whole.unit if len(whole.words) == 1 else None
             are_numbers = whole.values and token.values
-            if are_numbers and big and big.dimension == small.dimension and big.size > small.size:
-                total = whole.values[0] * big.size / small.size + token.values[0]
+            if (
+                are_numbers
+                and big
+                and big.dimension == small.dimension
+                and big.factor > small.factor
+            ):
+                total = whole.values[0] * big.factor / small.factor + token.values[0]
                 token = replace(token, start=whole.start, values=(total,))
                 del joined[at:]
         joined.append(token)
@@ -168,14 +174,14 @@ def _equation(text: str, tokens: list[Token], index: int) -> Equation | None:
         return equation
 
     is_bullet = before.text == "\n" and head.text in ("-", "*", "–")
-    if (dangles and not is_bullet) or doubts.starts_earlier(text, before, left[0]):
+    if (dangles and not is_bullet) or lookalikes.starts_earlier(text, before, left[0]):
         return None
     nearby = text[max(0, equation.start - 40) : equation.end + 40]
-    if doubts.NOT_ASSERTED.search(nearby):
+    if lookalikes.NOT_ASSERTED.search(nearby):
         return None
     if equation.remainder is not None:
         return equation
-    if doubts.ends_later(right[-1], tokens[last + 1]) or doubts.is_other_notation(
+    if lookalikes.ends_later(right[-1], tokens[last + 1]) or lookalikes.is_other_notation(
         left, sign, right
     ):
         return None
@@ -198,7 +204,7 @@ def _recompute(text: str, left: Side, sign: Token, right: Side) -> Equation | No
     remainder = None if not is_whole(stated) else _remainder(text, left, right)
     if remainder is not None:
         holds = stated * left[2].values[0] + remainder == left[0].values[0]
-    start = left[0].start - (left[0].money and text[left[0].start - 1] in "$€£¥₹")
+    start = left[0].start - (left[0].money and bool(currencies_named(text[left[0].start - 1])))
     expression = " ".join(text[start : sign.start].split())[-200:]
     computed = stated if is_exact else expected(left, right, stated)
     return Equation(

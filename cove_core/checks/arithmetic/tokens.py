@@ -4,24 +4,33 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 
-from cove_core.checks.arithmetic.units import SCALES, UNITS, Unit
-from cove_core.text.numbers import readings
+from cove_core.locales import ANY, Locale
+from cove_core.text.currencies import SIGNS, currency_at
+from cove_core.text.numbers import DIGITS, readings
+from cove_core.text.scales import scale_at
+from cove_core.text.units import Unit, unit_at
 
 EQUALS = ("equals", "about", "is")
 MAX_DIGITS = 40
 _MAX_UNIT_WORDS = 6
 
-_OPERAND_FOLLOWS = r"(?=[ \t]{0,3}(?:\\?[$€£¥₹] ?)?(?:-?\.?\d|\(|\\[dt]?frac))"
+MONEY = Unit("money", "money", Decimal(1))
+_COINS = {"cent": "0.01", "¢": "0.01", "penny": "0.01", "pennie": "0.01", "pence": "0.01"}
+_COINS |= {"nickel": "0.05", "dime": "0.1", "quarter": "0.25", "$": "1"}
+_MULTIPLES = {"dozen": 12, "dozens": 12, "k": 1000}
+
+_OPERAND_FOLLOWS = rf"(?=[ \t]{{0,3}}(?:\\?[{SIGNS}] ?)?(?:-?\.?\d|\(|\\[dt]?frac))"
 _PATTERNS = {
     "bullet": r"^\(?\d{1,2}\)(?= [\d$(])",
     "clock": r"\d{1,2}(?::[0-5]\d(?![\d:])(?: ?[ap]\.?m\b\.?)?| ?[ap]\.?m\b\.?)",
     "mixed": r"\d{1,6}(?: (?:and )?\d{1,2}/\d{1,2}\b| ?\\[dt]?frac\{\d{1,2}\}\{\d{1,2}\})"
     r"|\d{0,6} ?[¼-¾⅐-⅞]",
     "number": r"(?:\d{1,3}(?:(?:\{,\}|,\\!|\\,|[ \u00a0\u202f])\d{3}(?!\d))+(?:\.\d+)?"
-    r"|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)(?:e[-+]?\d+)?",
+    rf"|{DIGITS})(?:e[-+]?\d+)?",
     "percent": r"\\?%|per ?cent\b",
-    "currency": r"\\?[$€£¥₹]",
+    "currency": rf"\\?[{SIGNS}]",
     "arrow": r"->|=>|[←-⇿☀-➿\U0001f300-\U0001faff]|\\(?:rightarrow|implies)|(?<!\S)\|(?!\S)",
     "unknown": r"[<>!=/+*-]=+",
     "equals": r"=|(?:(?:,? ?which )?(?:is equal to|equals)|equal to)\b",
@@ -71,13 +80,30 @@ class Token:
 
     @property
     def scale(self) -> Decimal:
-        return SCALES.get(self.words[0], Decimal(1)) if self.words else Decimal(1)
+        return _scale_of(self.words[0]) if self.words else Decimal(1)
 
     @property
     def unit(self) -> Unit | None:
         if self.clock or self.money:
-            return UNITS["hour" if self.clock else "$"]
-        return UNITS.get(self.words[0]) if self.words else None
+            return unit_of("hour") if self.clock else MONEY
+        return unit_of(self.words[0]) if self.words else None
+
+
+@lru_cache(maxsize=4096)
+def unit_of(word: str, locale: Locale = ANY) -> Unit | None:
+    """Money is a dimension too, since a solution turns cents into dollars without saying so."""
+    if worth := _COINS.get(word.removesuffix("s")):
+        return MONEY._replace(factor=Decimal(worth))
+    if (found := unit_at(word, 0, len(word), locale)) and found[0].dimension != "ratio":
+        return found[0]
+    return MONEY if currency_at(word, 0, len(word), locale) else None
+
+
+@lru_cache(maxsize=4096)
+def _scale_of(word: str) -> Decimal:
+    if (scale := scale_at(word, 0, len(word))) and scale.is_sure and not unit_of(word):
+        return Decimal(10 ** scale.powers[0])
+    return Decimal(_MULTIPLES.get(word, 1))
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
@@ -136,7 +162,7 @@ def _add_words(tokens: list[Token], token: Token) -> None:
 
 def _is_rate(before: Token, slash: Token, after: Token) -> bool:
     """Whether a slash belongs to a unit, as in `$5/hour`, and not to a division by a name."""
-    named = bool(before.words) or slash.end == after.start or after.text in UNITS
+    named = bool(before.words) or slash.end == after.start or bool(unit_of(after.text))
     return named and before.kind in ("number", "close")
 
 

@@ -5,28 +5,34 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from cove_core.cases.case import Case
 from cove_core.cases.tasks import RESULT_FIELDS
 from cove_core.checks.arithmetic import Equation, evaluate, find_equations
-from cove_core.checks.arithmetic.units import UNITS
+from cove_core.checks.arithmetic.tokens import unit_of
+from cove_core.records import Evidence, Finding, Severity, Status
 from cove_core.schemas.paths import Path, format_path, leaves
+from cove_core.text.currencies import SIGNS
+from cove_core.text.numbers import DIGITS
+from cove_core.text.scales import scale_at
+from cove_core.text.sentences import find_sentences
 
 _VALUE = (
     r"-?\\[dt]?frac\{\d{1,20}\}\{\d{1,20}\}"
-    r"|(?:(?<![\w)])[-−]\\?[$€£]?)?(?:\d+(?:(?:[.,]|\{,\})\d+)*|\.\d+)(?:e-?\d+)?"
-    r"(?:(?: \d{1,2})?/\d+)?(?: (?:thousand|million|billion)\b)?"
+    rf"|(?:(?<![\w)])[-−]\\?[{SIGNS}]?)?(?:{DIGITS})(?:\{{,\}}[\d.]*\d)*(?:e-?\d+)?"
+    r"(?:(?: \d{1,2})?/\d+)?"
 )
 _NUMBER = re.compile(_VALUE)
 _ANNOUNCEMENT = re.compile(
     r"(?:\\boxed\{|^####(?= ?[-$\d.,]+\s*\Z)|^A:"
     r"|\b(?:answer|final result)\b[* ]{0,3}(?:is\b:?|:|=))"
-    rf"[\s*$€£\\(\[]{{0,10}}(?:(?:about|approximately|boxed\{{|[a-z] ?=) ?[$€£]?)?"
+    rf"[\s*{SIGNS}\\(\[]{{0,10}}(?:(?:about|approximately|boxed\{{|[a-z] ?=) ?[{SIGNS}]?)?"
     rf"(?P<value>{_VALUE})",
     re.IGNORECASE | re.MULTILINE,
 )
 _MORE_ARITHMETIC = re.compile(r"[^.\n=]{0,80}=")
 _COUNTED = re.compile(r" ([a-z]+)")
 _CONCLUSION = re.compile(r"\W*(?:so|therefore|thus|hence|in total|altogether)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_LONGEST_PROBLEM = 20_000
 
 
 @dataclass(slots=True)
@@ -46,6 +52,11 @@ class Step:
     def snippet(self) -> str:
         return self.text[self.equation.start : self.equation.end]
 
+    def doubt(self, code: str, message: str, severity: Severity = "error") -> Finding:
+        return Finding(
+            code, self.path, message, severity, self.position, self.snippet, certain=False
+        )
+
 
 @dataclass(slots=True)
 class Final:
@@ -57,6 +68,14 @@ class Final:
     position: int | None = None
     announced: bool = True
     """False if it is only the number that the closing sentence holds."""
+
+    def fault(self, code: str, message: str, *, certain: bool) -> Finding:
+        return Finding(code, self.path, message, "error", self.position, self.text, certain=certain)
+
+    def evidence(self, *, is_derived: bool, fault: Finding | None) -> Evidence:
+        status: Status = "unsupported" if fault else "derived" if is_derived else "unchecked"
+        note = fault.message if fault else "" if is_derived else "No stated step gives this result."
+        return Evidence(self.path, self.text, status, note=note, position=self.position)
 
 
 @dataclass(slots=True)
@@ -73,6 +92,13 @@ class Solution:
     @property
     def shows_working(self) -> bool:
         return bool(self.steps) or len(mentions(self.working[:2000])) > 1
+
+
+def problem_of(case: Case) -> str:
+    """The text that holds the givens, or nothing if it is a document and not a word problem."""
+    has_context = case.source and not (case.source_is_prompt and case.question)
+    parts = [case.source.text, case.question] if has_context else [case.question]
+    return "\n".join(parts) if sum(map(len, parts)) <= _LONGEST_PROBLEM else ""
 
 
 def read_steps(data: Any) -> list[Step]:
@@ -121,8 +147,15 @@ def announced_result(working: str) -> Decimal | None:
 
 
 def mentions(text: str) -> list[Decimal]:
-    values = (_value(match[0]) for match in _NUMBER.finditer(text))
+    values = (_value(_with_scale(match)) for match in _NUMBER.finditer(text))
     return [value for value in values if value is not None]
+
+
+def _with_scale(number: re.Match[str], group: str | int = 0) -> str:
+    """A number's text, with the word after it if that is one such as "million"."""
+    text, end = number.string, number.end(group)
+    scale = scale_at(text, end + text.startswith(" ", end), len(text))
+    return text[number.start(group) : scale.end if scale and scale.is_sure else end]
 
 
 def _value(text: str) -> Decimal | None:
@@ -143,7 +176,7 @@ def _final_in_field(path: Path, value: Any) -> Final | None:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     text = value if isinstance(value, str) else f"{Decimal(value):.15g}"
-    found = _NUMBER.findall(text)
+    found = list(map(_with_scale, _NUMBER.finditer(text)))
     if len(found) == 1 and (number := _value(found[0])) is not None:
         return Final(format_path(path), number, found[0])
     return _announced(format_path(path), text)
@@ -151,9 +184,9 @@ def _final_in_field(path: Path, value: Any) -> Final | None:
 
 def _announced(path: str, text: str) -> Final | None:
     for match in reversed(list(_ANNOUNCEMENT.finditer(text))[-3:]):
-        value = _value(match["value"])
+        value = _value(written := _with_scale(match, "value"))
         if value is not None and not _MORE_ARITHMETIC.match(text, match.end()):
-            return Final(path, value, match["value"], match.start("value"))
+            return Final(path, value, written, match.start("value"))
     return None
 
 
@@ -161,12 +194,13 @@ def _closing_number(text: str, steps: list[Step], problem: str) -> Final | None:
     """The one number of a last sentence that concludes, or counts what the problem counts."""
     text = text.rstrip()
     ending = max(steps[-1].equation.end if steps else 0, len(text) - 400)
-    sentence = _SENTENCE_END.split(text[ending:])[-1]
+    start, _ = [(0, 0), *find_sentences(text[ending:])][-1]
+    sentence = text[ending + start :]
     found = list(_NUMBER.finditer(text, len(text) - len(sentence)))
-    if len(found) != 1 or (value := _value(found[0][0])) is None:
+    if len(found) != 1 or (value := _value(written := _with_scale(found[0]))) is None:
         return None
-    counted = _COUNTED.match(text, found[0].end())
-    is_relevant = not counted or counted[1] in problem or counted[1] in UNITS
+    counted = _COUNTED.match(text, found[0].start() + len(written))
+    is_relevant = not counted or counted[1] in problem or unit_of(counted[1])
     if not (is_relevant or _CONCLUSION.match(sentence)):
         return None
-    return Final("", value, found[0][0], found[0].start(), announced=False)
+    return Final("", value, written, found[0].start(), announced=False)

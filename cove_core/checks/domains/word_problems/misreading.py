@@ -11,15 +11,14 @@ from decimal import Decimal
 from itertools import permutations
 
 from cove_core.checks.arithmetic.evaluation import is_whole
-from cove_core.checks.arithmetic.units import UNITS
-from cove_core.checks.maths.problem import Given, plain
+from cove_core.checks.domains.word_problems.givens import Given, english_unit, plain
+from cove_core.checks.domains.word_problems.trace import Node, Trace
 from cove_core.checks.maths.solution import Solution, mentions
-from cove_core.checks.maths.trace import Node, Trace
 from cove_core.checks.protocol import Signal
+from cove_core.text.folding import words
+from cove_core.text.sentences import find_sentences
 
 _ADDITIVE = frozenset({"plus", "minus"})
-_SENTENCE_END = re.compile(r"[.?!]\s")
-_WORD = re.compile(r"[^\W\d_]{3,}")
 _ASKS_DIFFERENCE = re.compile(
     r"how (?:many|much) (?:more|less|fewer|\w+er)\b|difference|\bleft\b|remain|change|profit|save"
 )
@@ -28,13 +27,12 @@ _ASKS_TOTAL = re.compile(r"total|together|in all|combined")
 _DOUBT = re.compile(r"\b(?:however|wait|mistake|not possible|cannot|can't|assum|doesn't make)")
 
 
-def signals(problem: str, solution: Solution, trace: Trace, *, miscalculated: bool) -> list[Signal]:
+def signals(problem: str, solution: Solution, trace: Trace) -> list[Signal]:
     problem, working = problem.lower(), solution.working.lower()
     needed = [given for given in trace.givens if given.is_needed]
     mentioned = set(map(plain, mentions(working)))
     result = solution.final.value if solution.final else None
     found = {
-        "miscalculated": miscalculated,
         "givens": math.log1p(min(len(needed), 12)),
         "problem_size": math.log(min(max(len(problem), 100), 600) / 100),
         "no_steps": not solution.steps,
@@ -83,7 +81,7 @@ def _about_steps(problem: str, solution: Solution, trace: Trace) -> dict[str, fl
 def _asks_for_count(problem: str) -> bool:
     """`How many jars?` needs a whole number, while `How many hours?` and `How much?` do not."""
     counted = _COUNTED.search(problem)
-    return counted is not None and counted[1] not in UNITS
+    return counted is not None and not english_unit(counted[1])
 
 
 def _is_odd_result(result: Decimal, problem: str) -> bool:
@@ -112,12 +110,13 @@ def _given_meets_itself(trace: Trace) -> bool:
 
 
 def _money(given: Given) -> int:
-    return given.unit in UNITS and UNITS[given.unit].dimension == "money"
+    unit = english_unit(given.unit)
+    return bool(unit and unit.dimension == "money")
 
 
 def _time(given: Given) -> int:
-    above, below = (UNITS.get(name) for name in (given.unit, given.per))
-    is_time = [bool(unit and unit.dimension in ("time", "calendar")) for unit in (above, below)]
+    above, below = (english_unit(name) for name in (given.unit, given.per))
+    is_time = [bool(unit and unit.dimension == "duration") for unit in (above, below)]
     return is_time[0] - is_time[1]
 
 
@@ -147,27 +146,31 @@ def _adds_unlike(node: Node) -> bool:
         return False
     givens = [origin for origin in node.origins if isinstance(origin, Given)]
     ratios = [given for given in givens if given.role in ("factor", "share")]
-    units = {UNITS.get(given.unit) for given in givens if given.unit}
+    units = {english_unit(given.unit) for given in givens if given.unit}
     return len(units) > 1 or 0 < len(ratios) < sum(origin is not None for origin in node.origins)
 
 
 def _conversion_missing(problem: str, solution: Solution, trace: Trace) -> bool:
     """Whether the problem speaks of both days and weeks, say, and no step holds a 7."""
-    rates = [(UNITS.get(given.unit), UNITS.get(given.per)) for given in trace.givens]
+    rates = [(english_unit(given.unit), english_unit(given.per)) for given in trace.givens]
     if any(unit and per and unit.dimension == per.dimension for unit, per in rates):
         return False  # a rate such as "5 days a week" converts
-    units = {UNITS[word] for word in _WORD.findall(problem) if word in UNITS and word != "second"}
+    named = (english_unit(word) for word in words(problem) if len(word) > 2 and word != "second")
+    units = set(filter(None, named))
     factors = {
-        plain(large.size / small.size)
+        plain(large.factor / small.factor)
         for large, small in permutations(units, 2)
-        if large.dimension == small.dimension != "money" and large.size > small.size
+        if large.dimension == small.dimension != "money"
+        and large.factor > small.factor
+        and not large.factor % small.factor
     }
     operands = (plain(value) for step in solution.steps for value in step.equation.operands)
     return bool(factors) and factors.isdisjoint(operands)
 
 
 def _against_the_question(problem: str, last: Node) -> bool:
-    question = _SENTENCE_END.split(problem.strip())[-1].rpartition(", ")[2]
+    start, _ = [(0, 0), *find_sentences(problem)][-1]
+    question = problem[start:].rpartition(", ")[2]
     if _ASKS_DIFFERENCE.search(question):
         return "minus" not in last.operators
     return bool(_ASKS_TOTAL.search(question)) and last.operators.isdisjoint({"plus", "times"})

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from cove_core.checks.arithmetic.units import UNITS
-from cove_core.text.numbers import find_numbers
+from cove_core.checks.arithmetic.tokens import unit_of
+from cove_core.locales import Locale
+from cove_core.text.numbers import Number, find_numbers
+from cove_core.text.units import Unit
 
 _MULTIPLES = {"twice": 2, "doubl": 2, "thrice": 3, "tripl": 3, "quadrupl": 4}
 _PARTS = {"half": 2, "halve": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6}
@@ -49,12 +51,18 @@ def plain(value: Decimal | float) -> float:
     return round(abs(float(value)), 6)
 
 
-def find_givens(problem: str) -> list[Given]:
+def english_unit(word: str) -> Unit | None:
+    return unit_of(word, Locale("en"))
+
+
+def find_givens(problem: str, language: str) -> list[Given]:
     text = problem.lower()
     worded = list(_worded(text))
     covered = {at for given in worded for at in range(given.start, given.start + len(given.text))}
-    numbers = (n for n in find_numbers(text, words=True) if n.start not in covered)
-    givens = [_given(text, n.start, n.end, n.values + n.unscaled) for n in numbers]
+    found = find_numbers(text, words=True, locale=Locale(language))
+    # "31 cents" is found in digits and then as a part of a dollar, and only the first is given.
+    numbers = {n.start: n for n in reversed(list(found)) if n.start not in covered}.values()
+    givens = [_given(text, n) for n in numbers]
     return sorted(worded + givens, key=lambda given: given.start)
 
 
@@ -78,13 +86,14 @@ def _worded(text: str) -> Iterator[Given]:
         yield given
 
 
-def _given(text: str, start: int, end: int, values: tuple[Decimal, ...]) -> Given:
+def _given(text: str, number: Number) -> Given:
+    start, end, values = number.start, number.end, number.values + number.unscaled
     before, after = text[max(0, start - 40) : start], text[end : end + 50]
     words = _WORD.findall(_CLAUSE_END.split(after, maxsplit=1)[0])
     lead = _WORD.findall(_CLAUSE_END.split(before)[-1])
     value = plain(values[0])
     given = Given(text[start:end], start, tuple(map(plain, values)), in_words=text[start].isalpha())
-    given.unit = "$" if before.endswith(tuple("$€£")) else _unit_name(words)
+    given.unit = "$" if number.currencies and not number.unit else _unit_name(words)
     if words[:1] in (["%"], ["percent"]):
         share = value / 100
         others = (share, 1 - share, 1 + share, 100 - value, 100 + value)
@@ -104,14 +113,14 @@ def _given(text: str, start: int, end: int, values: tuple[Decimal, ...]) -> Give
         given.role = "rate"
     if per := _PER.search(" ".join(words[:8])):
         given.per = per[1]
-    if unit := UNITS.get(given.unit):
+    if unit := english_unit(given.unit):
         given.forms += tuple(plain(value * factor) for factor in _RESCALE.get(unit.dimension, ()))
     if words[:1] == ["dozen"]:
         given.forms += (value * 12,)
     return given
 
 
-_RESCALE = {"money": (0.01, 100), "time": (1 / 60, 60)}
+_RESCALE = {"money": (0.01, 100), "duration": (1 / 60, 60)}
 
 
 def _unit_name(words: list[str]) -> str:

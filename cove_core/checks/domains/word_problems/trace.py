@@ -9,7 +9,7 @@ from itertools import combinations
 from cove_core.checks.arithmetic.agreement import numbers
 from cove_core.checks.arithmetic.evaluation import OPERATORS
 from cove_core.checks.arithmetic.tokens import Token
-from cove_core.checks.maths.problem import Given, plain
+from cove_core.checks.domains.word_problems.givens import Given, plain
 from cove_core.checks.maths.solution import Solution, Step
 
 # Numbers that a solver brings along: days in a week, minutes in an hour, cents in a dollar.

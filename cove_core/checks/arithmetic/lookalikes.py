@@ -4,8 +4,7 @@ import re
 
 from cove_core.checks.arithmetic.agreement import Side, numbers
 from cove_core.checks.arithmetic.evaluation import OPERATORS
-from cove_core.checks.arithmetic.tokens import EQUALS, Token
-from cove_core.checks.arithmetic.units import UNITS
+from cove_core.checks.arithmetic.tokens import EQUALS, Token, unit_of
 
 _CHANGES_NEXT = re.compile(
     r"\b(?:than|twice|half|double|triple|times|from|step|day|week|month|year|case|option|part|log"
@@ -57,7 +56,7 @@ def _has_variable(tokens: Side) -> bool:
         word = token.words[0].rstrip("^23²³") if token.words else ""
         if word in ("a", "k") and (len(token.words) > 1 or token.money):
             continue  # $5 a day, $5k
-        if (len(word) == 1 and word not in UNITS) or word in ("pi", "xy", "ab"):
+        if (len(word) == 1 and not unit_of(word)) or word in ("pi", "xy", "ab"):
             return True
         if token.words[:2] in (["per", "x"], ["per", "n"]):
             return True
@@ -93,7 +92,7 @@ def _has_unlike_terms(left: Side, result: Token) -> bool:
     operands = numbers(left)
     everything = [*operands, result]
     if any(number.clock for number in everything):  # a ratio, such as 3:20
-        return not all(number.unit and number.unit.dimension == "time" for number in everything)
+        return not all(number.unit and number.unit.dimension == "duration" for number in everything)
     spaced = [bool(_GROUPED_BY_SPACE.search(number.text)) for number in everything]
     if spaced[0] and sum(spaced) == 1:  # two numbers side by side
         return True
