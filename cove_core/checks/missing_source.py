@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cove_core.checks.claims.claims import split_claims
+from cove_core.checks.claims.splitting import split_claims
 from cove_core.checks.protocol import Answer
 from cove_core.records import Finding
 from cove_core.schemas.paths import leaves

@@ -7,12 +7,12 @@ from itertools import chain
 from statistics import fmean
 
 from cove_core.cases.case import Case
-from cove_core.checks.claims.claims import Claim, split_claims
-from cove_core.checks.claims.index import Index
-from cove_core.checks.claims.prompts import question_in
+from cove_core.checks.claims.splitting import Claim, split_claims
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.material import question_in
 from cove_core.checks.claims.relevance import kind_lacked, likelier_sentence
-from cove_core.checks.claims.support import Support, Weigher
-from cove_core.checks.claims.words import DISCOURSE, GENERAL, stems
+from cove_core.checks.claims.weighing import Support, Weigher
+from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
 from cove_core.checks.protocol import Answer, Result, Score, Signal
 from cove_core.records import Evidence, Finding, Span, Task
 from cove_core.text.source import Source
@@ -35,7 +35,7 @@ def check_prose(answer: Answer) -> Iterator[Result]:
     checked = [support for support in supports if support.signals]
     for support in supports:
         yield from _results(support, case.source)
-    if len(checked) == 1 and not checked[0].faults and not checked[0].steps:
+    if len(checked) == 1 and not checked[0].doubts and not checked[0].steps:
         yield from _off_topic(checked[0].claim, case)
     if checked:
         yield from _scores(checked, answer)
@@ -90,10 +90,10 @@ def _add_surroundings(claims: list[dict[str, float]]) -> None:
 def _results(support: Support, source: Source) -> Iterator[Result]:
     claim, span = support.claim, _closest_span(support, source)
     evidence = Evidence("", claim.text, "unchecked", position=claim.position)
-    if support.faults:
+    if support.doubts:
         evidence.status, evidence.nearest = "unsupported", span
-        code, _, suggestion = support.faults[0]
-        message = " ".join(list(dict.fromkeys(fault.message for fault in support.faults))[:3])
+        code, _, suggestion = support.doubts[0]
+        message = " ".join(list(dict.fromkeys(doubt.message for doubt in support.doubts))[:3])
         yield Finding(code, "", message, "error", claim.position, claim.text, suggestion, False)
     elif support.steps:
         evidence.status, evidence.span, evidence.note = "derived", span, "; ".join(support.steps)
@@ -102,14 +102,14 @@ def _results(support: Support, source: Source) -> Iterator[Result]:
     elif support.entities:
         evidence.status, evidence.note = "derived", "It rewords or rounds what the source gives."
     if support.signals:
-        codes = {fault.code for fault in support.faults}
+        codes = {doubt.code for doubt in support.doubts}
         evidence.signals = {"prose.checked": 1.0} | {
             f"prose.{name}": _BEARING.get(name, -1.0) * value
             for name, value in support.signals.items()
             if value and name not in codes
         }
     yield evidence
-    if not support.faults and support.signals.get("new_share", 0) >= _MUCH_THAT_IS_NEW:
+    if not support.doubts and support.signals.get("new_share", 0) >= _MUCH_THAT_IS_NEW:
         code, message, _ = support.unsupported_words()
         yield Finding(code, "", message, "warning", claim.position, claim.text, certain=False)
 
@@ -123,9 +123,9 @@ def _closest_span(support: Support, source: Source) -> Span | None:
 
 
 def _scores(checked: list[Support], answer: Answer) -> Iterator[Score]:
-    yield Score("factual_accuracy", fmean(not support.faults for support in checked))
+    yield Score("factual_accuracy", fmean(not support.doubts for support in checked))
     if entities := sum(support.entities for support in checked):
-        missing = sum(f.code in _ENTITY_CODES for support in checked for f in support.faults)
+        missing = sum(f.code in _ENTITY_CODES for support in checked for f in support.doubts)
         yield Score("entity_match", max(0.0, 1 - missing / entities))
     if covered := _coverage(checked, answer):
         yield Score("completeness", fmean(covered))

@@ -6,7 +6,7 @@ from itertools import combinations
 from math import isfinite
 
 from cove_core.checks.claims.figures import Figure
-from cove_core.checks.claims.words import stem
+from cove_core.checks.claims.terms import stem
 from cove_core.text.dates import Day
 
 _SIZES: tuple[dict[str, float], ...] = (

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from cove_core.checks.claims.lexicon import NUMBER_WORDS
-from cove_core.checks.claims.words import stem
+from cove_core.checks.claims.english import NUMBER_WORDS
+from cove_core.checks.claims.terms import stem
 from cove_core.text.dates import find_dates
 from cove_core.text.numbers import Number, find_numbers
 from cove_core.text.times import find_times

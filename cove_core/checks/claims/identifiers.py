@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from cove_core.checks.claims.claims import Claim
-from cove_core.checks.claims.faults import Fault
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.doubts import Doubt
 from cove_core.text.source import Source
 
 _IDENTIFIER = re.compile(
@@ -23,10 +23,10 @@ def find_identifiers(claim: Claim) -> list[str]:
     return [text for text in _IDENTIFIER.findall(claim.asserted) if text not in dates]
 
 
-def unknown_identifiers(texts: list[str], source: Source, question: str) -> Iterator[Fault]:
+def unknown_identifiers(texts: list[str], source: Source, question: str) -> Iterator[Doubt]:
     for text in texts:
         if _key(text) not in source.index(_identifiers) and text not in question:
-            yield Fault("unsupported_name", f'The source does not give "{text}".')
+            yield Doubt("unsupported_name", f'The source does not give "{text}".')
 
 
 def _identifiers(source: Source) -> set[str]:

@@ -3,9 +3,9 @@
 import re
 from math import log1p
 
-from cove_core.checks.claims.claims import Claim
-from cove_core.checks.claims.index import Index
-from cove_core.checks.claims.words import GENERAL, stem
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.terms import GENERAL, stem
 
 _SUMS_UP = re.compile(
     r"\W*(?:therefore|overall|so|in summary|in conclusion|in short|thus|ultimately|hence)\b",

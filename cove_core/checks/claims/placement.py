@@ -2,11 +2,11 @@
 
 import re
 
-from cove_core.checks.claims.claims import Claim, clauses
+from cove_core.checks.claims.splitting import Claim, clauses
 from cove_core.checks.claims.figures import Figure
-from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
-from cove_core.checks.claims.names import NAME, is_name
-from cove_core.checks.claims.words import DISCOURSE, WORD, is_word, stem, stems
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.name_lookup import NAME, is_name
+from cove_core.checks.claims.terms import DISCOURSE, WORD, is_word, stem, stems
 
 _CELL_BORDER = re.compile(r"[|\t]")
 _NO_TOPICS = DISCOURSE - {stem("total")}

@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 
-from cove_core.checks.claims import lexicon
-from cove_core.checks.claims.claims import Claim, clauses
-from cove_core.checks.claims.faults import Fault
-from cove_core.checks.claims.index import Index
-from cove_core.checks.claims.words import DISCOURSE, WORD, plain, stem, stems
+from cove_core.checks.claims import english
+from cove_core.checks.claims.splitting import Claim, clauses
+from cove_core.checks.claims.doubts import Doubt
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.terms import DISCOURSE, WORD, plain, stem, stems
 
 NEGATION = re.compile(
     r"(?=[nNwWcC])(?:\b(?:[Nn](?:ot?|OT|ever|one|either|or|obody|othing|owhere)|[Ww]ithout|[Cc]annot)"
@@ -22,15 +22,15 @@ _BOUND = re.compile(
     r" [$€£]?(?P<number>\d+)"
 )
 _FALSE_FIELD = re.compile(r'"[^"]{1,60}": ?(?:false|null)')
-_IMPLIED = frozenset(map(stem, lexicon.IMPLIED_NEGATIONS))
+_IMPLIED = frozenset(map(stem, english.IMPLIED_NEGATIONS))
 _LINKS = frozenset(stems("longer able eligible entitled qualify used suitable"))
 _OPPOSITES = defaultdict(set)
-for _one, _other in lexicon.OPPOSITES:
+for _one, _other in english.OPPOSITES:
     _OPPOSITES[stem(_one)].add(stem(_other))
     _OPPOSITES[stem(_other)].add(stem(_one))
 
 
-def flipped(claim: Claim, closest: list[int], index: Index, *, brief: bool) -> Fault | None:
+def flipped(claim: Claim, closest: list[int], index: Index, *, brief: bool) -> Doubt | None:
     """Only a claim that keeps close to a sentence's words can be seen to turn it round."""
     if not closest or not (brief or _may_be_opposed(claim, closest[0], index)):
         return None
@@ -52,8 +52,8 @@ def flipped(claim: Claim, closest: list[int], index: Index, *, brief: bool) -> F
     return None
 
 
-def _fault(sentence: str) -> Fault:
-    return Fault("negation_flipped", f'The source says the opposite: "{sentence}"', sentence)
+def _fault(sentence: str) -> Doubt:
+    return Doubt("negation_flipped", f'The source says the opposite: "{sentence}"', sentence)
 
 
 def _is_edited_copy(claim: str, sentence: str) -> bool:
@@ -158,7 +158,7 @@ def _prefixed(clause: str, sentence: str) -> set[str]:
     ours, theirs = ours - theirs, theirs - ours
     return {
         stem(turned)
-        for prefix in lexicon.NEGATIVE_PREFIXES
+        for prefix in english.NEGATIVE_PREFIXES
         for turned in theirs
         if len(turned) > 3 and not ours.isdisjoint((prefix + turned, turned.removeprefix(prefix)))
     }

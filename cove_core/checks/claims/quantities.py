@@ -8,14 +8,14 @@ from itertools import islice
 
 from cove_core.checks.arithmetic import find_equations
 from cove_core.checks.claims import derivation
-from cove_core.checks.claims.claims import Claim
+from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.derivation import CURRENCIES, DEGREE, PERCENT, YEAR
-from cove_core.checks.claims.faults import Fault
+from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.figures import Figure, find_figures
-from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
 from cove_core.checks.claims.placement import rival_figure
 from cove_core.checks.claims.stated import StatedFigures, hedge_before
-from cove_core.checks.claims.words import stem, stems
+from cove_core.checks.claims.terms import stem, stems
 
 _COUNTED = re.compile(r"how many (?:more |fewer |total )?([^\W\d_]+)", re.I)
 _OPERATOR_BEFORE = re.compile(r"(?:[×*/÷]|\bx|\\times|out of|(?:multipl|divid)\w+ .*by) ?\(?\Z")
@@ -31,7 +31,7 @@ class Tally:
     """What became of one claim's figures."""
 
     checked: int = 0
-    faults: list[Fault] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
     """How its computed numbers follow from the source."""
 
@@ -57,13 +57,13 @@ class Quantities:
         tally = Tally(len(figures))
         for figure in figures:
             if figure in given:
-                fault = self._misplaced(figure, claim, tally)
+                doubt = self._misplaced(figure, claim, tally)
             elif figure.kind == "number" and self._follows(figure, claim, tally):
-                fault = None
+                doubt = None
             else:
-                fault = self._unsupported(figure, claim)
-            if fault:
-                tally.faults.append(fault)
+                doubt = self._unsupported(figure, claim)
+            if doubt:
+                tally.doubts.append(doubt)
         return tally
 
     def _is_figure(self, figure: Figure, claim: Claim) -> bool:
@@ -73,25 +73,25 @@ class Quantities:
         is_measured = figure.unit in derivation.UNITS or figure.unit == self._counted != ""
         return figure.text.lower() != "one" or (self._brief and is_measured)
 
-    def _unsupported(self, figure: Figure, claim: Claim) -> Fault:
+    def _unsupported(self, figure: Figure, claim: Claim) -> Doubt:
         code = "unsupported_number" if figure.kind == "number" else "unsupported_date"
         rival = self._rival(figure, claim)
         message = f'The source does not give "{figure.text}".'
-        return Fault(code, message, rival.text if rival else None)
+        return Doubt(code, message, rival.text if rival else None)
 
-    def _misplaced(self, figure: Figure, claim: Claim, tally: Tally) -> Fault | None:
+    def _misplaced(self, figure: Figure, claim: Claim, tally: Tally) -> Doubt | None:
         if not self._english:
             return None
         if self._has_other_unit(figure) and not self._is_converted(figure, claim):
-            return Fault("wrong_unit", f'The source gives "{figure.text}" in another unit.')
+            return Doubt("wrong_unit", f'The source gives "{figure.text}" in another unit.')
         if period := self._other_period(figure, claim):
-            return Fault("wrong_unit", f'The source gives "{figure.text}" per {period}.')
+            return Doubt("wrong_unit", f'The source gives "{figure.text}" per {period}.')
         # A long answer rearranges its source too freely for this to be told from a paraphrase.
         rival = self._rival(figure, claim) if self._brief else None
         if not rival or self._is_computed(figure, claim, tally) or self._is_count(figure, claim):
             return None
         message = f'The source gives "{rival.text}" for this, not "{figure.text}".'
-        return Fault("misplaced_number", message, rival.text)
+        return Doubt("misplaced_number", message, rival.text)
 
     def _rival(self, figure: Figure, claim: Claim) -> Figure | None:
         if self._searches >= _MOST_SEARCHES:

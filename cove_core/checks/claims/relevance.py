@@ -2,11 +2,11 @@
 
 import re
 
-from cove_core.checks.claims.claims import Claim
-from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
-from cove_core.checks.claims.names import NAME, is_name
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.name_lookup import NAME, is_name
 from cove_core.checks.claims.polarity import NEGATION
-from cove_core.checks.claims.words import DISCOURSE, GENERAL, stems
+from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
 from cove_core.text.dates import months_named
 
 ASKS_FOR_NAME = re.compile(r"\b(?:who|whom|whose|where|which|name)\b", re.I)

@@ -7,9 +7,9 @@ from collections.abc import Hashable
 
 from cove_core.checks.claims.derivation import CURRENCIES, PERCENT, tolerance
 from cove_core.checks.claims.figures import Figure
-from cove_core.checks.claims.index import MOST_LOOKED_AT, Index
-from cove_core.checks.claims.lexicon import IMPLIED_NUMBERS
-from cove_core.checks.claims.words import stem
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.english import IMPLIED_NUMBERS
+from cove_core.checks.claims.terms import stem
 from cove_core.text.dates import Day
 from cove_core.text.lazy import lazy
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cove_core.checks.claims.words import DISCOURSE, stems
+from cove_core.checks.claims.terms import DISCOURSE, stems
 from cove_core.text.sentences import find_sentences
 
 _INSTRUCTION = re.compile(

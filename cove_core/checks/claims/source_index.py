@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import log
 
 from cove_core.checks.claims.figures import Figure, find_figures
-from cove_core.checks.claims.words import WORD, is_foreign, stem, stems
+from cove_core.checks.claims.terms import WORD, is_foreign, stem, stems
 from cove_core.text.lazy import lazy
 from cove_core.text.sentences import find_sentences
 from cove_core.text.source import SEPARATOR, Source

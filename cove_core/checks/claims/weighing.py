@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cove_core.checks.claims import relevance
-from cove_core.checks.claims.claims import Claim
-from cove_core.checks.claims.faults import Fault, quoted
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.doubts import Doubt, quoted
 from cove_core.checks.claims.figures import NUMBER_STEMS
 from cove_core.checks.claims.identifiers import find_identifiers, unknown_identifiers
-from cove_core.checks.claims.index import Index
-from cove_core.checks.claims.names import NAME, Name, Names, is_name
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.name_lookup import NAME, Name, Names, is_name
 from cove_core.checks.claims.overlap import NO_WORDS, novelty, scatter
 from cove_core.checks.claims.placement import rival_name
 from cove_core.checks.claims.polarity import flipped
 from cove_core.checks.claims.quantities import Quantities
-from cove_core.checks.claims.records import Record
-from cove_core.checks.claims.words import DISCOURSE, GENERAL, WORD, is_foreign, is_word, stem, stems
+from cove_core.checks.domains.json_flags import Record
+from cove_core.checks.claims.terms import DISCOURSE, GENERAL, WORD, is_foreign, is_word, stem, stems
 from cove_core.text.source import Source
 
 _UN_WORD = re.compile(r"un(?<!\w..)([a-z]{4,40})")
@@ -30,7 +30,7 @@ class Support:
     claim: Claim
     closest: int | None = None
     """The source's sentence that is most like it."""
-    faults: list[Fault] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
     entities: int = 0
     """How many names and figures were looked up."""
@@ -39,10 +39,10 @@ class Support:
     signals: dict[str, float] = field(default_factory=dict)
     """The inputs of its fitted risk. Empty if it could not be checked."""
 
-    def unsupported_words(self) -> Fault:
+    def unsupported_words(self) -> Doubt:
         telling = [word for word in self.new_words if stem(word) not in GENERAL]
         message = f"The source does not support {quoted(telling or self.new_words)}."
-        return Fault("unsupported_claim", message)
+        return Doubt("unsupported_claim", message)
 
 
 class Weigher:
@@ -66,18 +66,18 @@ class Weigher:
             asked = self._index.closest({*terms, *self._asked}, 4)
             closest = [at for at in asked if at in closest] or closest or asked
         support = Support(
-            claim, next(iter(closest), None), tally.faults, tally.steps, tally.checked
+            claim, next(iter(closest), None), tally.doubts, tally.steps, tally.checked
         )
         if identifiers := find_identifiers(claim):
-            support.faults += unknown_identifiers(identifiers, self._source, self._question)
+            support.doubts += unknown_identifiers(identifiers, self._source, self._question)
             support.entities += len(identifiers)
         words = [term for term in terms if is_word(term) and term not in NUMBER_STEMS]
         if words and self._english:
             self._check_english(support, words, closest)
         elif words:
             self._check_foreign(support, words)
-        if support.signals or support.entities or support.faults:
-            flags = {fault.code: 1.0 for fault in support.faults}
+        if support.signals or support.entities or support.doubts:
+            flags = {doubt.code: 1.0 for doubt in support.doubts}
             support.signals = NO_WORDS | support.signals | flags
         return support
 
@@ -95,22 +95,22 @@ class Weigher:
             support.new_words = [w for w in WORD.findall(claim.asserted) if stem(w) in new]
         support.signals |= novelty(claim, set(words), support.new_words)
         support.signals |= scatter(claim, set(words), support.closest, self._asked, index)
-        if fault := flipped(claim, closest, index, brief=self._brief):
-            support.faults.append(fault)
+        if doubt := flipped(claim, closest, index, brief=self._brief):
+            support.doubts.append(doubt)
         if self._record:
             self._check_record(support)
-        if self._brief and not support.faults:
+        if self._brief and not support.doubts:
             self._check_relevance(support, set(words) - self._asked, new)
 
     def _check_relevance(self, support: Support, told: set[str], new: set[str]) -> None:
         claim, question = support.claim, self._question
         if self._answer.strip() == claim.asserted and relevance.only_repeats(claim, question):
-            support.faults.append(Fault("no_answer", "The answer only repeats the question."))
+            support.doubts.append(Doubt("no_answer", "The answer only repeats the question."))
         elif told <= new and relevance.is_made_up(claim, told, question, self._index):
-            support.faults.append(support.unsupported_words())
+            support.doubts.append(support.unsupported_words())
         elif len(items := relevance.new_items(claim, new)) > 1 and len(told - new) > 1:
             message = f"The source does not list {quoted(items)}."
-            support.faults.append(Fault("unsupported_claim", message))
+            support.doubts.append(Doubt("unsupported_claim", message))
 
     def _check_names(self, support: Support) -> list[Name]:
         claim = support.claim
@@ -121,14 +121,14 @@ class Weigher:
         unknown = [name for name in names if name.unknown]
         # In a long answer, a fuller name or a nationality is usually true background.
         if invented := [n.text for n in unknown if self._brief or n.is_blatant]:
-            support.faults.append(_unsupported_names(invented))
+            support.doubts.append(_unsupported_names(invented))
         elif unknown:
             support.signals["doubtful_name"] = 1.0
         elif self._brief:
-            support.faults += self._misplaced_names(claim, [name.text for name in names])
+            support.doubts += self._misplaced_names(claim, [name.text for name in names])
         return names
 
-    def _misplaced_names(self, claim: Claim, names: list[str]) -> Iterator[Fault]:
+    def _misplaced_names(self, claim: Claim, names: list[str]) -> Iterator[Doubt]:
         # A first word is a name too, if it stands where the source has one.
         first = NAME.match(claim.asserted)
         if first and first[0] not in names and is_name(first[0]) and not first[0].endswith("s"):
@@ -137,7 +137,7 @@ class Weigher:
             if rival := rival_name(name, claim, self._index):
                 is_known = all(term in self._index.postings for term in stems(name))
                 code = "misplaced_name" if is_known else "unsupported_name"
-                yield Fault(code, f'The source gives "{rival}" for this, not "{name}".', rival)
+                yield Doubt(code, f'The source gives "{rival}" for this, not "{name}".', rival)
 
     def _check_foreign(self, support: Support, words: list[str]) -> None:
         """Names hold too, unless the answer translates them. It does not translate a person's."""
@@ -152,7 +152,7 @@ class Weigher:
         names = list(self._names.in_claim(support.claim, first_word=is_person and not has_article))
         invented = [name.text for name in names if name.unknown >= fewest and not name.known]
         if invented := [name for name in invented if not any(map(index.has_relative, stems(name)))]:
-            support.faults.append(_unsupported_names(invented))
+            support.doubts.append(_unsupported_names(invented))
         support.entities += sum(not name.unknown for name in names) + len(invented)
 
     def _check_record(self, support: Support) -> None:
@@ -162,10 +162,10 @@ class Weigher:
             if mention.in_free_text:
                 support.signals["field_in_free_text"] = 1.0
             else:
-                support.faults.append(mention.fault)
-        if fault := self._record.schedule_fault(support.claim):
-            support.faults.append(fault)
+                support.doubts.append(mention.doubt)
+        if doubt := self._record.schedule_fault(support.claim):
+            support.doubts.append(doubt)
 
 
-def _unsupported_names(names: list[str]) -> Fault:
-    return Fault("unsupported_name", f"The source does not name {quoted(names)}.")
+def _unsupported_names(names: list[str]) -> Doubt:
+    return Doubt("unsupported_name", f"The source does not name {quoted(names)}.")

@@ -9,11 +9,11 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from cove_core.checks.claims.claims import Claim
-from cove_core.checks.claims.faults import Fault
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.polarity import NEGATION
-from cove_core.checks.claims.schedule import Schedule, read_schedule, schedule_fault
-from cove_core.checks.claims.words import GENERAL, WORD, root, stem, stems
+from cove_core.checks.domains.opening_hours import Schedule, read_schedule, schedule_fault
+from cove_core.checks.claims.terms import GENERAL, WORD, root, stem, stems
 from cove_core.text.lazy import lazy
 from cove_core.text.source import Source
 
@@ -48,7 +48,7 @@ class Field(NamedTuple):
 
 
 class Mention(NamedTuple):
-    fault: Fault
+    doubt: Doubt
     in_free_text: bool
     """The record's own prose speaks of it too, so the claim may rest on that."""
 
@@ -71,7 +71,7 @@ class Record:
     def __bool__(self) -> bool:
         return bool(self._keys)
 
-    def schedule_fault(self, claim: Claim) -> Fault | None:
+    def schedule_fault(self, claim: Claim) -> Doubt | None:
         if not (claim.figures or _SPEAKS_OF_DAYS.search(claim.asserted)):
             return None
         # With several schedules, a claim may be about any of them.
@@ -184,8 +184,8 @@ def _places(text: str) -> dict[str, int]:
     return places
 
 
-def _fault(field: Field) -> Fault:
+def _fault(field: Field) -> Doubt:
     if field.state is None:
-        return Fault("unsupported_field", f'The source leaves "{field.key}" unknown (null).')
+        return Doubt("unsupported_field", f'The source leaves "{field.key}" unknown (null).')
     said = "true" if field.state else "false"
-    return Fault("field_contradicted", f'The source gives "{field.key}" as {said}.')
+    return Doubt("field_contradicted", f'The source gives "{field.key}" as {said}.')

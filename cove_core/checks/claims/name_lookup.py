@@ -6,12 +6,12 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from cove_core.checks.claims import lexicon
-from cove_core.checks.claims.claims import Claim
+from cove_core.checks.claims import english
+from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.figures import NUMBER_STEMS
-from cove_core.checks.claims.index import Index
-from cove_core.checks.claims.schedule import days_in
-from cove_core.checks.claims.words import DISCOURSE, GENERAL, WORD, plain, root, stem, stems
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.domains.opening_hours import days_in
+from cove_core.checks.claims.terms import DISCOURSE, GENERAL, WORD, plain, root, stem, stems
 from cove_core.text.dates import Day, months_named
 from cove_core.text.lazy import lazy
 
@@ -23,8 +23,8 @@ _LABEL = re.compile(r"[^:.,]{1,60}:(?!\d)|\*\*[^*]{1,60}\*\*:")
 _PEOPLE_ENDING = re.compile(r"(?<=...)(?:[ie]?ans?|ese|ish|ia|ic|[aeiouy])$")
 _DAY_RANGE = re.compile(r"days? ?(?:to|through|[-–]) ?\w+day")
 _REGION_CODE = re.compile(r'(?:, |")([A-Z]{2})\b')
-_WEEKDAYS = tuple(map(root, lexicon.WEEKDAYS))
-_NO_NAMES = DISCOURSE | GENERAL | NUMBER_STEMS | {"", *map(stem, lexicon.CAPITALISED_WORDS)}
+_WEEKDAYS = tuple(map(root, english.WEEKDAYS))
+_NO_NAMES = DISCOURSE | GENERAL | NUMBER_STEMS | {"", *map(stem, english.CAPITALISED_WORDS)}
 
 
 class Name(NamedTuple):

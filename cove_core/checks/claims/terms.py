@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from cove_core.checks.claims import lexicon
+from cove_core.checks.claims import english
 
 WORD = re.compile(r"[^\W\d_]{1,40}(?:['’][^\W\d_]{1,40})?")
 _TERM = re.compile(rf"{WORD.pattern}|\d{{1,40}}(?:[.,]\d{{1,9}}){{0,9}}")
@@ -43,7 +43,7 @@ def _uninflected(word: str) -> str:
     return word[:-1] + "i" if len(word) > 2 and word.endswith("y") else word
 
 
-_SAME = {_uninflected(w): _uninflected(group[0]) for group in lexicon.SAME_WORDS for w in group}
+_SAME = {_uninflected(w): _uninflected(group[0]) for group in english.SAME_WORDS for w in group}
 
 
 @lru_cache(maxsize=20_000)
@@ -57,7 +57,7 @@ def _root(word: str) -> str:
     return _SAME.get(word, word)
 
 
-_EMPTY_ROOTS = frozenset(map(root, lexicon.DISCOURSE_WORDS | lexicon.GENERAL_WORDS))
+_EMPTY_ROOTS = frozenset(map(root, english.DISCOURSE_WORDS | english.GENERAL_WORDS))
 _EMPTY_STEMS = frozenset(word[:_STEM_LENGTH] for word in _EMPTY_ROOTS)
 
 
@@ -67,7 +67,7 @@ def stem(word: str) -> str:
     if word[0].isdigit():
         return word.replace(",", "")
     word = plain(word)
-    if len(word) < 2 or word in lexicon.FUNCTION_WORDS:
+    if len(word) < 2 or word in english.FUNCTION_WORDS:
         return ""
     word = _root(word)
     short = word[:_STEM_LENGTH]
@@ -87,15 +87,15 @@ def is_word(term: str) -> bool:
     return not term[0].isdigit()
 
 
-DISCOURSE = frozenset(map(stem, lexicon.DISCOURSE_WORDS))
-GENERAL = frozenset(map(stem, lexicon.GENERAL_WORDS)) - DISCOURSE
-_ENGLISH_ONLY = lexicon.FUNCTION_WORDS - {"a", "i", "in", "an", "am", "no", "on", "so", "me", "do"}
+DISCOURSE = frozenset(map(stem, english.DISCOURSE_WORDS))
+GENERAL = frozenset(map(stem, english.GENERAL_WORDS)) - DISCOURSE
+_ENGLISH_ONLY = english.FUNCTION_WORDS - {"a", "i", "in", "an", "am", "no", "on", "so", "me", "do"}
 
 
 def is_foreign(text: str) -> bool:
     """Whether a text shows signs of a language other than English."""
     words = text[:1000].split()
-    foreign = sum(map(lexicon.FOREIGN_WORDS.__contains__, words))
+    foreign = sum(map(english.FOREIGN_WORDS.__contains__, words))
     if not text[:1000].isascii():
         foreign += sum(bool(_FOREIGN_LETTER.search(w)) for w in words if not w[0].isupper())
     return foreign > len(words) / 25 and foreign > sum(w.lower() in _ENGLISH_ONLY for w in words)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Fault(NamedTuple):
+class Doubt(NamedTuple):
     code: str
     message: str
     suggestion: str | None = None

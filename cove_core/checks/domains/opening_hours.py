@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from cove_core.checks.claims.faults import Fault
-from cove_core.checks.claims.lexicon import WEEKDAYS
+from cove_core.checks.claims.doubts import Doubt
+from cove_core.checks.claims.english import WEEKDAYS
 from cove_core.text.times import find_times
 
 Clock = tuple[int, int]
@@ -44,7 +44,7 @@ def days_in(text: str) -> set[int]:
     return set().union(*map(_days, _DAYS.finditer(text)))
 
 
-def schedule_fault(text: str, schedule: Schedule) -> Fault | None:
+def schedule_fault(text: str, schedule: Schedule) -> Doubt | None:
     mentions = list(_DAYS.finditer(text))
     if not mentions:
         return None
@@ -103,8 +103,8 @@ def _day(name: str) -> int:
     return _SHORT_NAMES.index(name[:3].lower())
 
 
-def _fault(day: int, schedule: Schedule) -> Fault:
+def _fault(day: int, schedule: Schedule) -> Doubt:
     times = " and ".join(f"{hour}:{minute:02}" for hour, minute in sorted(schedule.get(day, ())))
-    return Fault(
+    return Doubt(
         "wrong_hours", f"The source gives {times or 'no hours'} for {WEEKDAYS[day].title()}."
     )

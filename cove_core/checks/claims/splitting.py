@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cove_core.checks.claims.asides import blank, citations, without_asides
 from cove_core.checks.claims.figures import Figure, find_figures
-from cove_core.checks.claims.words import stems
+from cove_core.checks.claims.terms import stems
 from cove_core.text.sentences import find_sentences
 
 _MARKER = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\(?\d{1,3}[.)])(?:\s+|$))*")
