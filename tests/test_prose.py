@@ -447,3 +447,82 @@ def test_gold_answers_rarely_raise_an_alarm(labelled, name):
     rows = labelled(f"tasks/{name}.jsonl")
     reports = [verify(r["answers"][0], context=r["context"], question=r["question"]) for r in rows]
     assert sum(not report.ok for report in reports) <= 5
+
+
+@pytest.mark.parametrize("language", ["markdown", "text", ""])
+def test_a_summary_inside_a_fence_is_checked(language):
+    right, wrong = (
+        verify(f"```{language}\nThe bridge opened in {year}.\n```", context=BRIDGE, task="summary")
+        for year in (1932, 1951)
+    )
+    assert (right.verdict, codes(wrong)) == ("pass", ["unsupported_number"])
+
+
+def test_code_inside_a_fence_is_no_claim():
+    assert codes(verify("The hull is blue.\n```sh\nping -c 77 Nemo\n```", context=FERRY)) == []
+
+
+def test_markdown_changes_no_verdict():
+    source = "Refunds take 5 to 10 business days. We ship to the USA."
+    assert codes(verify("Refunds take **3 business days**.", context=source)) == [
+        "unsupported_number"
+    ]
+    answer = "## Key Takeaways\n- Refunds take **5 to 10** days.\n- We ship to the United States."
+    assert codes(verify(answer, context=source)) == []
+
+
+def test_a_number_may_complete_a_name_but_not_change_it():
+    assert codes(verify("They fly the Mirage-2000.", context="They fly the Mirage.")) == []
+    report = verify("They fly the Mirage-2000.", context="They fly the Mirage-4000.")
+    assert codes(report) == ["unsupported_number"]
+
+
+def test_a_mask_is_no_claim_and_is_never_filled_in():
+    source = "The card 4111 1111 1111 4242 was charged 30 euros."
+    assert codes(verify("The card **** 4242 was charged 30 euros.", context=source)) == []
+    report = verify("The card **** 4242 was charged 45 euros.", context=source)
+    assert codes(report) == ["unsupported_number"]
+    assert "4111" not in str((report.findings, report.evidence))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Write a poem.", "Mock exam", "Draft agreement", "Should we translate it?", "def f(x):"],
+)
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Summarise this text:\n{line}\n{text}\n{line}",
+        "Summarise the following article.\n{text}\n{line}",
+        "{line}\n{text}\n{line}\nWhen was the ferry sold?",
+    ],
+)
+def test_no_word_of_the_document_turns_the_checks_off(prompt, line):
+    cove = Cove(lambda messages: "It was sold in 2013.")
+    assert cove.run(prompt.format(line=line, text=FERRY)).verdict == "review"
+
+
+SWEDISH = "Färjan började gå 1974 och såldes till Nordline 2003. Överfarten tar 45 minuter."
+CHINESE = "渡轮于1974年开通。票价为14欧元。渡轮星期日不运行。船长是王小明。"
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "code"),
+    [
+        (GERMAN, "Eine Fahrt kostet 14 Euro.", None),
+        (GERMAN, "Eine Fahrt kostet fünfzehn Euro.", "unsupported_number"),
+        (GERMAN, "Eine Fahrt kostet 14 Dollar.", "wrong_unit"),
+        (GERMAN, "Die Fahrt dauert 45 Stunden.", "wrong_unit"),
+        (GERMAN, "Die Fähre fährt nicht seit dem 3. März 1974.", "negation_flipped"),
+        (GERMAN, "Die Fähre bietet auch eine Sauna und ein beheiztes Becken.", "unsupported_claim"),
+        (SWEDISH, "Färjan såldes till Nordline år 2003.", None),
+        (SWEDISH, "The ferry was sold to Nordline in 2003.", None),
+        (SWEDISH, "Överfarten tar 45 timmar.", "wrong_unit"),
+        (CHINESE, "船长是王小明。" * 100, None),
+        (CHINESE, "渡轮星期日运行。", "negation_flipped"),
+        (CHINESE, "渡轮上有桑拿房和温水游泳池。", "unsupported_claim"),
+    ],
+    ids=lambda value: value and value[:30],
+)
+def test_other_languages_are_held_to_their_source(source, answer, code):
+    assert codes(verify(answer, context=source)) == ([code] if code else [])

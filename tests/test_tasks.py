@@ -146,7 +146,8 @@ def test_the_reply_settles_an_open_request(task, question, reply):
 
 
 def test_tests_mean_code_and_images_mean_visual_qa():
-    assert before_the_call("Go on.", tests=["assert f(1) == 1"]) == "code"
+    runner = Policy(runner=lambda code, test: None)
+    assert detect_task(build_case(runner, question="Go on.", tests=["assert f(1)"])) == "code"
     case = build_case(Policy(), question="How many of the 3 bars pass 20?")
     case.images = [object()]  # detection never opens them
     assert detect_task(case) == "visual_qa"

@@ -25,6 +25,7 @@ PS = """  PID TTY          TIME CMD
         ("A\n\n| x | **Q1** |\n|---|--:|\n| a \\| b | 7 |\nEnd", "7", ("a \\| b", "Q1")),
         ("| x | y | z |\n|-|-|-|\n| 7 | 77 | 8 |", "8", ("7", "z")),
         ("+---+---+\n| a | b |\n+---+---+\n| x | 7 |\n+---+---+", "7", ("x", "b")),
+        ("| | Year ended | |\n| | 2019 | 2018 |\n| Tax | 7 | 5 |", "7", ("Tax", "2019")),
         ("item\tprice\r\ntea\t4.50\r\n", "4.50", ("tea", "price")),
         ('name,city,age\n"Ray, Zoe",Oslo,31\nAnn,Rome,28', "31", ("Ray, Zoe", "age")),
         ("Ware;Netto;Brutto\nTee;1,00;1,19", "1,19", ("Tee", "Brutto")),

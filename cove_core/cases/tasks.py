@@ -3,6 +3,7 @@
 import re
 
 from cove_core.cases.case import Case
+from cove_core.cases.requests import request_in
 from cove_core.records import Task
 from cove_core.schemas import Node
 
@@ -54,6 +55,7 @@ _BARE_DEFINITION = re.compile(r"^(?:(?:async )?def \w+\(|assert \w+\()", re.MULT
 _CODE_REPLY = re.compile(r"\s*(?:```(?:python3?|py)\s|(?:async )?def \w+\(.*:\s*\n)")
 _MENTIONS_CODE = re.compile(rf"\b(?:{LANGUAGE}|{_CODE_NOUN}|implement)(?!\w)")
 _EXPLAINING = re.compile(r"\s*(?:please )?(?:explain|describe|what|why|review|is|does)\b")
+_ASKS_FOR_FACT = re.compile(r"(?:when|who|where|which|how (?:many|much|long))\b")
 
 # Requests for a summary or an extraction.
 _SUMMARY_REQUEST = re.compile(
@@ -108,13 +110,14 @@ def detect_task(case: Case, reply: str = "") -> Task:
     request = _request(case)
     if request.startswith("how ") and _has_context(case):
         return "qa"  # even "How do I ... in Python?", when it is asked of a manual
-    code = _code_request_at(request)
-    summary = _SUMMARY_HINT.search(request) and _SUMMARY_REQUEST.search(request)
+    orders = _orders(case)
+    code = _code_request_at(orders)
+    summary = _SUMMARY_HINT.search(orders) and _SUMMARY_REQUEST.search(orders)
     if summary and (code is None or summary.start() < code):  # the first request is the user's
         return "summary"
-    if code is not None or _answers_with_code(request, reply):
+    if code is not None or _shows_code(request, orders) or _answers_with_code(orders, reply):
         return "code"
-    if ("extract" in request or "pull out" in request) and _EXTRACTION_REQUEST.search(request):
+    if _EXTRACTION_REQUEST.search(orders):
         return "document"
     if _has_context(case):
         return "qa"
@@ -124,8 +127,10 @@ def detect_task(case: Case, reply: str = "") -> Task:
 
 def _structured_task(case: Case, root: Node) -> Task:
     fields = root.properties
-    if not CODE_FIELDS.isdisjoint(fields) and _code_request_at(_request(case)) is not None:
-        return "code"
+    if not CODE_FIELDS.isdisjoint(fields):
+        orders = _orders(case)
+        if _code_request_at(orders) is not None or _shows_code(_request(case), orders):
+            return "code"
     if case.images or _has_context(case):
         return "document"
     if _SOLUTION_FIELDS.isdisjoint(fields) and root.types.isdisjoint(("integer", "number")):
@@ -134,7 +139,7 @@ def _structured_task(case: Case, root: Node) -> Task:
     is_problem = _asks_for_number(request) or (
         request.rstrip().endswith("?") and len(_QUANTITY.findall(request)) > 2
     )
-    if is_problem and "extract" not in request and not _prompt_holds_document(case, request):
+    if is_problem and "extract" not in _orders(case) and not _prompt_holds_document(case, request):
         return "math"
     return "document"
 
@@ -148,6 +153,13 @@ def _request(case: Case) -> str:
     if len(text) > 2 * _WINDOW:
         text = f"{text[:_WINDOW]}\n{text[-_WINDOW:]}"
     return text.lower()
+
+
+def _orders(case: Case) -> str:
+    """The request without a document that it holds, whose words must not decide the task."""
+    if _has_context(case) or "\n" not in case.question.strip():
+        return _request(case)
+    return request_in(case.question).lower() or _request(case)
 
 
 def _prompt_holds_document(case: Case, request: str) -> bool:
@@ -166,8 +178,13 @@ def _code_request_at(request: str) -> int | None:
         implements = verb[0] == "implement" and _IMPLEMENTED.match(request, end)
         if names_language or implements or _CODE_OBJECT.match(request, end):
             return verb.start()
-    shows_code = ("def " in request or "assert " in request) and _BARE_DEFINITION.search(request)
-    return shows_code.start() if shows_code and not _EXPLAINING.match(request) else None
+    return None
+
+
+def _shows_code(request: str, orders: str) -> bool:
+    """A stub or a test asks for code, unless something else is asked about it."""
+    is_asked_about = _EXPLAINING.match(orders) or _ASKS_FOR_FACT.match(orders)
+    return not is_asked_about and bool(_BARE_DEFINITION.search(request))
 
 
 def _answers_with_code(request: str, reply: str) -> bool:

@@ -5,8 +5,10 @@ import logging
 from collections.abc import AsyncIterable, Awaitable, Generator, Iterable, Sequence
 from typing import Any, TypeVar
 
-from cove_core.checks.claims import check_prose
+from cove_core.checks.claims import check_prose, score_prose
 from cove_core.checks.code import check_code
+from cove_core.checks.domains.json_flags import check_json_flags
+from cove_core.checks.domains.opening_hours import check_opening_hours
 from cove_core.checks.domains.word_problems import check_word_problem
 from cove_core.checks.fields import check_document
 from cove_core.checks.images import check_images
@@ -23,6 +25,9 @@ logger = logging.getLogger("cove_core.checks")
 BUILT_IN: dict[str, Check] = {
     "fields": check_document,
     "prose": check_prose,
+    "json_flags": check_json_flags,
+    "opening_hours": check_opening_hours,
+    "prose_metrics": score_prose,
     "maths": check_maths,
     "word_problems": check_word_problem,
     "code": check_code,

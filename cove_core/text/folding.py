@@ -19,7 +19,9 @@ UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af"
 MARKS = "".join(c for c in map(chr, range(0x300, 0x1800)) if unicodedata.category(c)[0] == "M")
 """Accents and vowel signs, which belong to their word though Python's patterns say otherwise."""
 _LETTER = rf"[^\W\d_{UNSPACED}]"
-_WORD = re.compile(rf"{_LETTER}++(?:[{MARKS}]++{_LETTER}*+)*+|\d++|[^\W_][{MARKS}\u3099\u309a]*+")
+LETTERS = rf"{_LETTER}++(?:[{MARKS}]++{_LETTER}*+)*+"
+"""A pattern for a word in a script that sets words apart."""
+_WORD = re.compile(rf"{LETTERS}|\d++|[^\W_][{MARKS}\u3099\u309a]*+")
 # In the scripts of India and South-East Asia, the marks are vowels and no mere accents.
 _NOT_ALPHANUMERIC = re.compile(rf"[^\w{MARKS[MARKS.index(chr(0x900)) :]}]+|_+")
 _DECOMPOSED = re.compile(".[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{1,8}")

@@ -9,7 +9,7 @@ from cove_core.text.folding import UNSPACED, ascii_words
 
 _SAMPLE = 1000
 _LEAST_SHARE = 0.08
-_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]")
+_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|\w(?<=[{UNSPACED}])")
 
 
 def guess_language(text: str) -> str:
@@ -22,14 +22,24 @@ def guess_language(text: str) -> str:
         for language in users[word]:
             counts[language] += min(found.count(word), 3)
     (best, most), (_, next_most) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
-    return best if most > next_most and most >= _LEAST_SHARE * min(len(found), 100) else ""
+    return best if most > next_most and most >= max(2, _LEAST_SHARE * min(len(found), 100)) else ""
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a text shows signs of a language other than English, with or without a file."""
+    if language := guess_language(text):
+        return language != "en"
+    found = _WORD.findall(text[:_SAMPLE])
+    return sum(not (word.isascii() or word[0].isupper()) for word in found) > len(found) / 25
 
 
 @cache
 def _users() -> dict[str, list[str]]:
     users = defaultdict(list)
     for language in locales.languages():
-        for word in locales.listed("function_words", language):
+        for word in locales.listed("function_words", language) | locales.listed(
+            "negations", language
+        ):
             # A lone letter is more often a label or a unit.
             if len(word) > 1 or not word.isascii():
                 users[word].append(language)

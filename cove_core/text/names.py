@@ -25,6 +25,12 @@ def find_names(text: str, start: int = 0, end: int | None = None) -> Iterator[Na
         yield Name(*match.span(), split_legal_form(match[0])[1])
 
 
+def name_at(text: str, start: int = 0) -> str:
+    """The name that starts at a position, if one does."""
+    match = _name_pattern().match(text, start)
+    return match[0] if match else ""
+
+
 def split_legal_form(name: str) -> tuple[str, str]:
     """The name without its legal form, and that form folded: ("Alfa", "sl") for "Alfa S.L."."""
     if not name.isascii():

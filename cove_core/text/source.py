@@ -101,9 +101,13 @@ class Source:
         found = within(self.sentences, offset, offset + 1)
         return found[0] if found else (offset, offset)
 
-    def cell_at(self, offset: int) -> Cell | None:
+    def table_at(self, offset: int) -> Table | None:
         at = bisect_right(self.tables, offset, key=attrgetter("start"))
-        return self.tables[at - 1].cell_at(offset) if at else None
+        return self.tables[at - 1] if at and offset < self.tables[at - 1].end else None
+
+    def cell_at(self, offset: int) -> Cell | None:
+        table = self.table_at(offset)
+        return table.cell_at(offset) if table else None
 
     @lazy
     def language(self) -> str:

@@ -30,6 +30,7 @@ _BARE_COMMA = re.compile(r",(?! )")
 _ENDS_IN_NUMBERS = re.compile(r"\d[%)]? [-(]?[^\w\s]?\d[\d.,]*+[%)]?\s*\Z")
 _LONGEST_LINE = 20_000
 _LINES_MEASURED = 200
+_MOST_SUBHEADERS = 2
 
 
 class Cell(NamedTuple):
@@ -60,6 +61,10 @@ class Table:
         self._cells = {-1: self._cells_of(self.start, names, -1, [])}
         self.headers = [cell.text.strip("*_") for cell in self._cells[-1]]
         """Empty if its first line is a row like the others."""
+        self.title = ""
+        """A heading that spans the columns, above their own."""
+        for _ in range(_MOST_SUBHEADERS if self.headers else 0):
+            self._take_subheader()
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -74,6 +79,19 @@ class Table:
     def cell_at(self, offset: int) -> Cell | None:
         cells = self.row(bisect_right(self._rows, (offset, self.end)) - 1)
         return next((cell for cell in cells if cell.start <= offset < cell.end), None)
+
+    def _take_subheader(self) -> None:
+        """A row of years or words with no label, under the header, belongs to the header."""
+        names = [cell.text.strip("*_") for cell in self.row(0)] if len(self) > 1 else []
+        if len(names) != len(self.headers) or not all(names[-2:]) or any(map(holds_amount, names)):
+            return
+        is_spanning = sum(map(bool, self.headers[1:])) < 2 < len(names)
+        if is_spanning or not names[0]:
+            self.title += " ".join(filter(None, self.headers)) * is_spanning
+            above = [""] * len(names) if is_spanning else self.headers
+            self.headers = [f"{a} {b}".strip() for a, b in zip(above, names, strict=True)]
+            self._rows, self._cells = self._rows[1:], {-1: self._cells[-1] + self.row(0)}
+            self._cells[-1] = [cell._replace(row=-1) for cell in self._cells[-1]]
 
     def _cells_of(self, start: int, places: list[Place], row: int, names: list[str]) -> list[Cell]:
         texts = [self._text[start + a : start + b] for a, b in places]

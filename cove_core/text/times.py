@@ -27,6 +27,8 @@ _AFTER = re.compile(
         (?(zone)|(?P<sign>[-+−])(?P<hours>1[0-4]|0?\d)(?::?(?P<minutes>[0-5]\d))?(?!\d))""",
     re.X,
 )
+# A program may write a range of hours as "9:0-17:0".
+_UNPADDED = r"0(?=-\d\d?:\d)|(?:(?<=\d-\d:)|(?<=\d-\d\d:))0"
 _DAYS_LATER = re.compile(r"\)?[ ]?\(?\+([1-3])(?![\d:]|[.,]\d|[ -]\(?\d{3}(?!\d))")
 
 
@@ -73,7 +75,8 @@ def _time_pattern() -> re.Pattern[str]:
         rf"""(?=[\d{initials}])(?:
             (?:(?:(?P<morning>{morning})|(?P<afternoon>{afternoon}))[ ]?)?
             (?=\d)(?<![\d.])(?<!\d:)(?P<hour>\d\d?)
-            (?: [:h：](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d{{1,9}})?)?(?!\d)
+            (?: [:h：](?P<minute>[0-5]\d|{_UNPADDED})
+                (?::(?P<second>[0-5]\d)(?:\.\d{{1,9}})?)?(?!\d)
               | (?:\.(?P<dotted>[0-5]\d))?(?=[ ]?(?:[ap]\.?m|{spaced})\b)
               | (?:{glued})(?![間간])(?:[ ]?(?P<counted>[0-5]?\d)[分분])?
             )

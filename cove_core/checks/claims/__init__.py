@@ -7,19 +7,24 @@ from itertools import chain
 from statistics import fmean
 
 from cove_core.cases.case import Case
-from cove_core.checks.claims.splitting import Claim, split_claims
-from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.material import question_in
 from cove_core.checks.claims.relevance import kind_lacked, likelier_sentence
-from cove_core.checks.claims.weighing import Support, Weigher
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.splitting import Claim, split_claims
 from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
+from cove_core.checks.claims.weighing import Support, Weigher
 from cove_core.checks.protocol import Answer, Result, Score, Signal
+from cove_core.locales import Locale
 from cove_core.records import Evidence, Finding, Span, Task
+from cove_core.text.language import guess_language
 from cove_core.text.source import Source
+
+CHECKED = "prose.checked"
 
 _MUCH_THAT_IS_NEW = 0.3
 # How far one unit of each measure of a claim speaks for it, in log-odds.
-_BEARING = {"length": 0.5, "record": 0.5, "new_share": -4.0, "outside_cited": -4.0}
+_BEARING = {"checked": 1.0, "length": 0.5, "record": 0.5, "new_share": -4.0, "outside_cited": -4.0}
 _MOST_BRIEF_CLAIMS, _MOST_BRIEF_TERMS = 3, 20
 _LONGEST_QUESTION = 1000
 _MAIN_TERMS = 10
@@ -35,11 +40,18 @@ def check_prose(answer: Answer) -> Iterator[Result]:
     checked = [support for support in supports if support.signals]
     for support in supports:
         yield from _results(support, case.source)
-    if len(checked) == 1 and not checked[0].doubts and not checked[0].steps:
+    if len(checked) == 1 and not (checked[0].doubts or checked[0].steps):
         yield from _off_topic(checked[0].claim, case)
     if checked:
         yield from _scores(checked, answer)
         yield from _about_the_whole(_is_brief([s.claim for s in supports]), answer.task)
+
+
+def score_prose(answer: Answer) -> Iterator[Score]:
+    """It runs after the domains' checks, so that their doubts count too."""
+    doubted = {f.position for f in answer.findings if f.severity == "error" and not f.certain}
+    if held := [c.position not in doubted for c in answer.claims if CHECKED in c.signals]:
+        yield Score("factual_accuracy", fmean(held))
 
 
 def weigh_claims(text: str, case: Case) -> list[Support]:
@@ -47,7 +59,11 @@ def weigh_claims(text: str, case: Case) -> list[Support]:
     question = _question(case)
     if not case.source or question is None:
         return []
-    claims = split_claims(text)
+    language = guess_language(text)
+    # The source's way to write a number holds for the answer only in the source's language.
+    is_local = language == case.source.language
+    locale = case.source.conventions if is_local else Locale(language or case.source.language)
+    claims = split_claims(text, locale)
     brief = _is_brief(claims)
     weigher = Weigher(case.source, question, text, brief=brief)
     supports = [weigher.weigh(claim) for claim in claims]
@@ -56,7 +72,7 @@ def weigh_claims(text: str, case: Case) -> list[Support]:
 
 
 def _question(case: Case) -> str | None:
-    question = question_in(case.source.text) if case.source_is_prompt else case.question
+    question = question_in(case) if case.source_is_prompt else case.question
     return question and question[-_LONGEST_QUESTION:]
 
 
@@ -64,15 +80,10 @@ def _off_topic(claim: Claim, case: Case) -> Iterator[Finding]:
     index, question = case.source.index(Index), _question(case) or ""
     if kind := kind_lacked(claim, question):
         message = f"The question asks for {kind}, and the answer does not look like one."
-        yield Finding(
-            "off_topic", "", message, "warning", claim.position, claim.text, certain=False
-        )
+        yield Doubt("off_topic", message).about(claim, "warning")
     elif (at := likelier_sentence(claim, question, index)) is not None:
         message = "The answer comes from a sentence that has little to do with the question."
-        likelier = index.sentence(at).strip()
-        yield Finding(
-            "off_topic", "", message, "warning", claim.position, claim.text, likelier, False
-        )
+        yield Doubt("off_topic", message, index.sentence(at).strip()).about(claim, "warning")
 
 
 def _is_brief(claims: list[Claim]) -> bool:
@@ -82,19 +93,19 @@ def _is_brief(claims: list[Claim]) -> bool:
 
 def _add_surroundings(claims: list[dict[str, float]]) -> None:
     """A model that leaves its source tends to stay away for several claims."""
-    shares = [0.0, *(signals["new_share"] for signals in claims), 0.0]
+    shares = [0.0, *(signals.get("new_share", 0.0) for signals in claims), 0.0]
     for at, signals in enumerate(claims, 1):
         signals["neighbours_new_share"] = max(shares[at - 1], shares[at + 1])
 
 
 def _results(support: Support, source: Source) -> Iterator[Result]:
-    claim, span = support.claim, _closest_span(support, source)
+    claim = support.claim
+    span = None if claim.is_masked else _closest_span(support, source)
     evidence = Evidence("", claim.text, "unchecked", position=claim.position)
     if support.doubts:
         evidence.status, evidence.nearest = "unsupported", span
-        code, _, suggestion = support.doubts[0]
         message = " ".join(list(dict.fromkeys(doubt.message for doubt in support.doubts))[:3])
-        yield Finding(code, "", message, "error", claim.position, claim.text, suggestion, False)
+        yield support.doubts[0]._replace(message=message).about(claim)
     elif support.steps:
         evidence.status, evidence.span, evidence.note = "derived", span, "; ".join(support.steps)
     elif support.signals and span:
@@ -102,16 +113,14 @@ def _results(support: Support, source: Source) -> Iterator[Result]:
     elif support.entities:
         evidence.status, evidence.note = "derived", "It rewords or rounds what the source gives."
     if support.signals:
-        codes = {doubt.code for doubt in support.doubts}
-        evidence.signals = {"prose.checked": 1.0} | {
+        evidence.signals = {
             f"prose.{name}": _BEARING.get(name, -1.0) * value
             for name, value in support.signals.items()
-            if value and name not in codes
+            if value
         }
     yield evidence
     if not support.doubts and support.signals.get("new_share", 0) >= _MUCH_THAT_IS_NEW:
-        code, message, _ = support.unsupported_words()
-        yield Finding(code, "", message, "warning", claim.position, claim.text, certain=False)
+        yield support.unsupported_words().about(claim, "warning")
 
 
 def _closest_span(support: Support, source: Source) -> Span | None:
@@ -123,7 +132,6 @@ def _closest_span(support: Support, source: Source) -> Span | None:
 
 
 def _scores(checked: list[Support], answer: Answer) -> Iterator[Score]:
-    yield Score("factual_accuracy", fmean(not support.doubts for support in checked))
     if entities := sum(support.entities for support in checked):
         missing = sum(f.code in _ENTITY_CODES for support in checked for f in support.doubts)
         yield Score("entity_match", max(0.0, 1 - missing / entities))

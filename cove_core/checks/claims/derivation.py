@@ -2,25 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import combinations
 from math import isfinite
 
-from cove_core.checks.claims.figures import Figure
-from cove_core.checks.claims.terms import stem
+from cove_core.checks.claims.figures import PERCENT, YEAR, Figure
 from cove_core.text.dates import Day
+from cove_core.text.units import convert
 
-_SIZES: tuple[dict[str, float], ...] = (
-    {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800},
-    {"day": 12 / 365, "week": 12 / 52, "month": 1, "year": 12, "decade": 120},
-    {"cm": 0.01, "metre": 1, "km": 1000, "inch": 0.0254, "foot": 0.3048, "mile": 1609.344},
-    {"mg": 0.001, "gram": 1, "kg": 1000, "tonne": 1e6, "ounce": 28.3495, "pound": 453.592},
-    {"ml": 1, "litre": 1000, "gallon": 3785.41},
-    {"kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
-)
-_MEASURES = [{stem(unit): size for unit, size in sizes.items()} for sizes in _SIZES]
-CURRENCIES = frozenset(map(stem, ("dollar", "euro", "pound", "yen", "rupee")))
-UNITS = CURRENCIES.union(*_MEASURES)
-PERCENT, YEAR, DEGREE = stem("percent"), stem("year"), stem("degree")
 _DIGITS = re.compile(r"([\d,]*)(?:\.(\d+))?")
 
 ARITHMETIC = re.compile(
@@ -44,10 +33,6 @@ Step = tuple[float, str, tuple[float, ...]]
 """A result, a format for how it is reached, and the operands."""
 
 
-def same_dimension(unit: str, other: str) -> bool:
-    return any(unit in units and other in units for units in (*_MEASURES, CURRENCIES))
-
-
 def tolerance(figure: Figure, hedged: bool) -> float:
     """Half of the last stated place. After "about", trailing zeros are not stated places."""
     digits = _DIGITS.match(figure.text.lstrip("-−–$€£"))
@@ -59,14 +44,11 @@ def tolerance(figure: Figure, hedged: bool) -> float:
 
 def converts_to(given: Figure, figure: Figure) -> bool:
     """Whether one is the other in a different unit, such as 120 minutes and 2 hours."""
-    if given.unit == figure.unit:
-        low, high = sorted((given.value, figure.value))
-        return figure.unit == DEGREE and abs((high - 32) / 1.8 - low) < 1 + low / 50
-    return any(
-        abs(given.value * sizes[given.unit] / sizes[figure.unit] / figure.value - 1) <= 0.04
-        for sizes in _MEASURES
-        if given.unit in sizes and figure.unit in sizes and figure.value
-    )
+    if not (given.unit and figure.unit and isfinite(given.value)) or given.unit == figure.unit:
+        return False
+    converted = convert(Decimal(given.value), given.unit, figure.unit)
+    slack = 0.04 * figure.value + (figure.unit.dimension == "temperature")
+    return converted is not None and abs(abs(float(converted)) - figure.value) <= slack
 
 
 def derive(figure: Figure, givens: Iterable[Figure], wording: str, hedged: bool) -> str | None:
@@ -85,7 +67,7 @@ def _by_kind(figure: Figure, givens: Iterable[Figure]) -> dict[str, list[float]]
     """Years, percentages and amounts: only like is added to like."""
     kinds: dict[str, list[float]] = {YEAR: [], PERCENT: [], "": []}
     for given in givens:
-        value, kind = given.value, YEAR if given.is_year else PERCENT * (given.unit == PERCENT)
+        value, kind = given.value, YEAR if given.is_year else PERCENT * (given.counts == PERCENT)
         if isinstance(day := given.keys[0], Day):
             value, kind = day.year or 0, YEAR
         values = kinds[kind]
@@ -97,9 +79,9 @@ def _by_kind(figure: Figure, givens: Iterable[Figure]) -> dict[str, list[float]]
 
 def _steps(figure: Figure, kinds: dict[str, list[float]], wording: str) -> Iterator[Step]:
     amounts, percentages = kinds[""], kinds[PERCENT]
-    if figure.unit not in (PERCENT, *CURRENCIES):
+    if figure.counts != PERCENT and not figure.currencies:
         yield from ((a - b, "{} - {}", (a, b)) for a, b in _pairs(kinds[YEAR]))
-    if figure.unit == PERCENT or (not figure.unit and _PERCENTAGE.search(wording)):
+    if figure.counts == PERCENT or (not figure.counts and _PERCENTAGE.search(wording)):
         yield from ((100 - a, "100 - {}", (a,)) for a in percentages)
         # A table's row of percentages may carry no sign.
         yield from _sums(percentages + [a for a in amounts if a < 100 and a % 1], wording)
@@ -109,7 +91,7 @@ def _steps(figure: Figure, kinds: dict[str, list[float]], wording: str) -> Itera
             yield 100 * (a - b) / a, "100 × ({0} - {1}) / {0}", (a, b)
             if a > 2 * b:  # a change from a negative amount
                 yield 100 * (a + b) / b, "100 × ({0} + {1}) / {1}", (a, b)
-    if figure.unit == PERCENT and percentages:
+    if figure.counts == PERCENT and percentages:
         return
     yield from _sums(amounts or percentages, wording)
     if _QUOTIENT.search(wording):

@@ -17,30 +17,6 @@ IMPLIED_NEGATIONS = _words("""
     unlikely zero
 """)
 
-FUNCTION_WORDS = _words("""
-    not no never none neither nor without cannot nobody nothing nowhere
-    a about above across after again against all along already also although always am among an and
-    another any anyone anything are around as at be because been before behind being below beside
-    besides between beyond both but by can could despite did do does doing done down due during each
-    eg either else etc even ever every everyone everything except few for from further had has have
-    having he hence her here hers herself him himself his how however i ie if in inside instead into
-    is it its itself just least less let many may me might more most much must my near now of off
-    often on once one ones only onto or other others otherwise our ours out outside over own per
-    please quite rather same several shall she should since so some someone something sometimes
-    still such than that the their theirs them themselves then there thereby therefore these they
-    this those though through throughout thus to together too toward towards under unless until up
-    upon us very via vs was we well were what whatever when whenever where whereas whether which
-    while who whom whose why will with within would yes yet you your yours yourself
-""")
-
-# The commonest function words of other languages that are no English words.
-FOREIGN_WORDS = _words("""
-    der das und ist nicht ein eine einen den dem von mit für auf wurde sind im zu wann wer wie ja
-    sie le les des une est et dans pour sur qui que du au été sont pas quand quel quelle oui
-    el los las una es en por para del se fue está cuándo qué il di che è della nel sono gli
-    os uma não foi em na het een van niet zijn werd voor och är att og er ikke jest się nie ve bir
-""")
-
 # Talk about the answer and its source, and the joints of an argument. They state no fact.
 DISCOURSE_WORDS = _words("""
     according accordingly actually add addition additional additionally answer appear approximately
@@ -147,15 +123,4 @@ IMPLIED_NUMBERS = [
     for word in words
 ]
 
-NUMBER_WORDS = _words("""
-    zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety dozen
-    hundred thousand million billion
-""")
-
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-
-ABBREVIATIONS = _words("""
-    mr mrs ms dr prof sr jr st mt ft gen gov sen rep lt col sgt capt rev inc ltd co corp vs
-    fig ave blvd rd dept est jan feb aug sep sept oct nov dec
-""")

@@ -7,19 +7,26 @@ from datetime import date
 from typing import NamedTuple
 
 from cove_core.checks.claims import english
-from cove_core.checks.claims.splitting import Claim
-from cove_core.checks.claims.figures import NUMBER_STEMS
 from cove_core.checks.claims.source_index import Index
-from cove_core.checks.domains.opening_hours import days_in
-from cove_core.checks.claims.terms import DISCOURSE, GENERAL, WORD, plain, root, stem, stems
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.terms import (
+    DISCOURSE,
+    GENERAL,
+    NUMBER_STEMS,
+    WORD,
+    plain,
+    root,
+    stem,
+    stems,
+)
+from cove_core.checks.claims.weekdays import days_in
+from cove_core.text.countries import country_named
 from cove_core.text.dates import Day, months_named
 from cove_core.text.lazy import lazy
+from cove_core.text.names import find_names
 
-_CAPITAL, _REST = "[A-ZÀ-ÖØ-ÞŠŽČŁΑ-ΩА-Я]", r"[\w'’]{0,40}"
-_JOINT = r"[ -]|(?<=\b\w)\. ?| (?:of|de|van|von) "
-NAME = re.compile(rf"{_CAPITAL}(?<![\w'’].){_REST}(?:(?:{_JOINT}){_CAPITAL}{_REST}){{0,7}}")
 _OPENS = re.compile(r"(?:^|[:\"“*|(—–]|\s-|[.!?]\s)[^\w,]*\Z")
-_LABEL = re.compile(r"[^:.,]{1,60}:(?!\d)|\*\*[^*]{1,60}\*\*:")
+_LABEL = re.compile(r"[^:.,]{1,60}:(?!\d)")
 _PEOPLE_ENDING = re.compile(r"(?<=...)(?:[ie]?ans?|ese|ish|ia|ic|[aeiouy])$")
 _DAY_RANGE = re.compile(r"days? ?(?:to|through|[-–]) ?\w+day")
 _REGION_CODE = re.compile(r'(?:, |")([A-Z]{2})\b')
@@ -46,9 +53,12 @@ class Names:
         """`first_word` lets the capital at the claim's start mark a name."""
         text = claim.asserted
         label = _LABEL.match(text)
-        for run in NAME.finditer(text, label.end() if label else 0):
-            words = WORD.findall(run[0])
-            opens = not run.start() or _OPENS.search(text, max(run.start() - 6, 0), run.start())
+        for found in find_names(text, label.end() if label else 0):
+            run = text[found.start : found.end]
+            words = WORD.findall(run)
+            opens = (found.start < 3 and not text[: found.start].strip()) or _OPENS.search(
+                text, max(found.start - 6, 0), found.start
+            )
             if opens and not words[0].isupper() and not (first_word or self._opens_name(words)):
                 words = words[1:]
             # Where a name is asked for, everyday words can make one: "Great Value".
@@ -57,13 +67,15 @@ class Names:
             )
             if words := [w for w in words if is_everyday_name or stem(w) not in _NO_NAMES]:
                 unknown = [word for word in words if not self._is_known(word)]
-                if unknown and (self._is_shortened(run[0]) or self._is_defined(run[0], text)):
+                if unknown and (self._is_shortened(run) or self._is_defined(run, text)):
+                    unknown = []
+                if unknown and self._is_country(run):
                     unknown = []
                 if unknown and _DAY_RANGE.search(text) and self._weekdays:
                     unknown = [word for word in unknown if root(word) not in _WEEKDAYS]
                 known = len(words) - len(unknown)
                 is_blatant = bool(unknown) and self._is_blatant(words, unknown)
-                yield Name(run[0], known, len(unknown), is_blatant)
+                yield Name(run, known, len(unknown), is_blatant)
 
     def _is_blatant(self, words: list[str], unknown: list[str]) -> bool:
         if len(unknown) == len(words):
@@ -85,7 +97,7 @@ class Names:
         if self._index.spells(word) or root(word) in self._asked:
             return True
         name = plain(word)
-        if (months := months_named(name)) and self._months.intersection(months):
+        if (months := months_named(name)) and self._index.months.intersection(months):
             return True
         is_inflected = stem(word) in self._index.postings and root(word) in self._roots
         if is_inflected or _place(name) in self._places:
@@ -96,6 +108,11 @@ class Names:
             return any(word.removesuffix("s") in initials for initials in self._initials)
         # "California" for "CA".
         return any(name[0] + letter in self._region_codes for letter in name[1:])
+
+    def _is_country(self, run: str) -> bool:
+        """Whether the source names that country in another way or language."""
+        codes = country_named(run.removeprefix("The "))
+        return bool(codes) and not codes.isdisjoint(self._countries)
 
     def _is_defined(self, run: str, text: str) -> bool:
         """Whether the answer spells an acronym out, here or earlier: "cost of sales (COS)"."""
@@ -124,7 +141,7 @@ class Names:
 
     @lazy
     def _runs(self) -> set[str]:
-        return set(NAME.findall(self._index.text))
+        return {self._index.text[name.start : name.end] for name in self._index.source.names}
 
     @lazy
     def _initials(self) -> set[str]:
@@ -142,8 +159,9 @@ class Names:
         return {code.lower() for code in _REGION_CODE.findall(self._index.text)}
 
     @lazy
-    def _months(self) -> set[int]:
-        return {key.month for key in self._index.figures_by_key if isinstance(key, Day)}
+    def _countries(self) -> set[str]:
+        named = {code for country in self._index.source.countries for code in country.codes}
+        return named | {word for word in self._index.spellings if len(word) == 2 and word.isupper()}
 
     @lazy
     def _weekdays(self) -> set[int]:

@@ -1,10 +1,10 @@
-"""How far a claim's words stray from the source. These are the inputs of its fitted risk."""
+"""How far a claim's words stray from the source."""
 
 import re
 from math import log1p
 
-from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.terms import GENERAL, stem
 
 _SUMS_UP = re.compile(
@@ -13,16 +13,6 @@ _SUMS_UP = re.compile(
 )
 _LONGEST_CONCRETE_WORD = 6
 _SMOOTHING = 3  # one new word in two says less than five in ten
-
-NO_WORDS = {
-    "length": 0.0,
-    "new_share": 0.0,
-    "new_short_words": 0.0,
-    "new_general_words": 0.0,
-    "asked_share": 0.0,
-    "outside_closest": 0.0,
-    "outside_cited": 0.0,
-}
 
 
 def novelty(claim: Claim, words: set[str], new_words: list[str]) -> dict[str, float]:

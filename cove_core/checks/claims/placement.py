@@ -1,23 +1,19 @@
 """Find a figure or name that stands in the source, but is said there of something else."""
 
-import re
-
-from cove_core.checks.claims.splitting import Claim, clauses
 from cove_core.checks.claims.figures import Figure
+from cove_core.checks.claims.name_lookup import is_name
 from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
-from cove_core.checks.claims.name_lookup import NAME, is_name
+from cove_core.checks.claims.splitting import Claim, clauses
 from cove_core.checks.claims.terms import DISCOURSE, WORD, is_word, stem, stems
+from cove_core.text.names import find_names
 
-_CELL_BORDER = re.compile(r"[|\t]")
 _NO_TOPICS = DISCOURSE - {stem("total")}
 _LEAST_SHARE = 0.65
-_HEADER_ROWS = 3
-_MOST_ROWS = 60
 
 
 def rival_figure(figure: Figure, claim: Claim, asked: list[str], index: Index) -> Figure | None:
     """The source's figure that fits the claim's words wherever this one does, and further."""
-    own_terms = {*stems(figure.text), figure.unit} | _NO_TOPICS
+    own_terms = {*stems(figure.text), figure.noun} | _NO_TOPICS
     question = _topic(set(asked) - own_terms)
     topic = _topic(_clause_terms(claim.asserted, figure) - own_terms)
     if own_terms.issuperset(claim.stems):  # a bare figure speaks of what was asked
@@ -27,7 +23,7 @@ def rival_figure(figure: Figure, claim: Claim, asked: list[str], index: Index) -
         return None
     closest = [(at, other) for at in index.closest(topic) for other in index.figures(at)]
     rivals = [
-        (_said_of(at, other, index) - {other.unit}, other)
+        (_said_of(at, other, index) - {other.noun}, other)
         for at, other in closest[:MOST_LOOKED_AT]
         if _alike(figure, other) and not _same(figure, other)
     ]
@@ -65,12 +61,13 @@ def rival_name(name: str, claim: Claim, index: Index) -> str | None:
     is_sure = any(index.sentence(at).find(f" {name}") > 0 for at in places)
     for at in closest:
         sentence = index.sentence(at)
-        for run in NAME.finditer(sentence):
+        for found in find_names(sentence):
+            run = sentence[found.start : found.end]
             # A lone capital at the start of a sentence marks no name, unless ours is one too.
-            is_marked = " " in run[0] or WORD.search(sentence, 0, run.start()) or is_sure
-            is_other = is_name(run[0]) and set(stems(run[0])).isdisjoint(claim.stems)
-            if is_marked and is_other and slots & _slots_of(run[0], sentence):
-                return run[0]
+            is_marked = " " in run or WORD.search(sentence, 0, found.start) or is_sure
+            is_other = is_name(run) and set(stems(run)).isdisjoint(claim.stems)
+            if is_marked and is_other and slots & _slots_of(run, sentence):
+                return run
     return None
 
 
@@ -106,31 +103,18 @@ def _same(figure: Figure, other: Figure) -> bool:
 def _alike(figure: Figure, other: Figure) -> bool:
     if (figure.kind, figure.is_year, figure.scale) != (other.kind, other.is_year, other.scale):
         return False
-    return figure.kind != "number" or figure.is_year or figure.unit in (other.unit, "")
+    return figure.kind != "number" or figure.is_year or figure.counts in (other.counts, "")
 
 
 def _said_of(at: int, figure: Figure, index: Index) -> set[str]:
     """The terms that a source's figure goes with: its clause, or its row and column."""
     sentence = index.sentence(at)
-    if _CELL_BORDER.search(sentence):
-        column = len(_CELL_BORDER.findall(sentence, 0, figure.start))
-        return {*index.terms[at], *_heading(at, column, index)}
+    offset = index.bounds[at][0] + figure.start
+    if (table := index.source.table_at(offset)) and (cell := table.cell_at(offset)):
+        corner = table.headers[0] if table.headers else ""  # it names the rows
+        return {*index.terms[at], *stems(f"{table.title} {corner} {cell.column_header}")}
     # A sentence's subject holds for all its clauses.
     return _clause_terms(sentence, figure) | set(index.terms[at][:1])
-
-
-def _heading(at: int, column: int, index: Index) -> list[str]:
-    top = at
-    while top > max(at - _MOST_ROWS, 0) and _CELL_BORDER.search(index.sentence(top - 1)):
-        top -= 1
-    rows = [_CELL_BORDER.split(index.sentence(row)) for row in range(top, at)[:_HEADER_ROWS]]
-    # A heading that spans the columns stands over one of them, so it tells none apart.
-    named = [cells for cells in rows if sum(bool(cell.strip()) for cell in cells[1:]) > 1]
-    spanning = [cell for cells in rows if cells not in named for cell in cells]
-    corner = [cell for cells in named[:1] for cell in cells if cell.strip()][:1]  # names the rows
-    return stems(
-        " ".join(spanning + [cells[column] for cells in named if column < len(cells)] + corner)
-    )
 
 
 def _clause_terms(sentence: str, figure: Figure) -> set[str]:
@@ -138,7 +122,7 @@ def _clause_terms(sentence: str, figure: Figure) -> set[str]:
     bounds = [(start, end) for start, end in clauses(sentence) if start < figure.end]
     first = next((at for at, (_, end) in enumerate(bounds) if end > figure.start), 0)
     end = bounds[-1][1]
-    if len(stems(sentence[bounds[first][0] : end])) > len(stems(figure.text)) + bool(figure.unit):
+    if len(stems(sentence[bounds[first][0] : end])) > len(stems(figure.text)) + bool(figure.noun):
         return set(stems(sentence[bounds[first][0] : end]))
     if first == 0:  # "In 1988, it moved"
         end = next((stop for start, stop in clauses(sentence) if start > end), end)

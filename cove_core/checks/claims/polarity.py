@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 
 from cove_core.checks.claims import english
-from cove_core.checks.claims.splitting import Claim, clauses
-from cove_core.checks.claims.doubts import Doubt
+from cove_core.checks.claims.doubts import Doubt, opposite_of
 from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.splitting import Claim, clauses
 from cove_core.checks.claims.terms import DISCOURSE, WORD, plain, stem, stems
 
 NEGATION = re.compile(
@@ -36,7 +36,7 @@ def flipped(claim: Claim, closest: list[int], index: Index, *, brief: bool) -> D
         return None
     said = index.sentence(closest[0]).strip()
     if claim.stems == index.terms[closest[0]] and _is_edited_copy(claim.asserted, said):
-        return _fault(said)
+        return opposite_of(said)
     near = {at: set(index.terms[at]) for at in closest if at not in index.questions}
     least_terms, least_share = (min(2, len(claim.stems)), 0.6) if brief else (3, 0.8)
     for start, end in clauses(claim.asserted):
@@ -48,12 +48,8 @@ def flipped(claim: Claim, closest: list[int], index: Index, *, brief: bool) -> D
         best = max(shares.values(), default=0.0)
         matching = [index.sentence(at).strip() for at in near if shares[at] == best]
         if best >= least_share and all(_opposes(clause, claim, s, brief) for s in matching):
-            return _fault(matching[0])
+            return opposite_of(matching[0])
     return None
-
-
-def _fault(sentence: str) -> Doubt:
-    return Doubt("negation_flipped", f'The source says the opposite: "{sentence}"', sentence)
 
 
 def _is_edited_copy(claim: str, sentence: str) -> bool:

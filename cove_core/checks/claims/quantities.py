@@ -4,22 +4,23 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from cove_core.checks.arithmetic import find_equations
 from cove_core.checks.claims import derivation
-from cove_core.checks.claims.splitting import Claim
-from cove_core.checks.claims.derivation import CURRENCIES, DEGREE, PERCENT, YEAR
 from cove_core.checks.claims.doubts import Doubt
-from cove_core.checks.claims.figures import Figure, find_figures
-from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.figures import PERCENT, YEAR, Figure, find_figures
 from cove_core.checks.claims.placement import rival_figure
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.stated import StatedFigures, hedge_before
 from cove_core.checks.claims.terms import stem, stems
+from cove_core.locales import ANY
 
 _COUNTED = re.compile(r"how many (?:more |fewer |total )?([^\W\d_]+)", re.I)
 _OPERATOR_BEFORE = re.compile(r"(?:[×*/÷]|\bx|\\times|out of|(?:multipl|divid)\w+ .*by) ?\(?\Z")
 _PERIOD = re.compile(r"(?: [a-z]+)?(?: an? |/| per )(second|minute|hour|day|week|month|year)\b")
+_NAME_BEFORE = re.compile(r"\b([A-Z][A-Za-z]+)-\Z")
 _CONSTANTS = frozenset((*range(13), 100, 360, 365, 1000))
 _LARGEST_COUNT = 12
 _MOST_NEARBY = 120
@@ -43,7 +44,7 @@ class Quantities:
         self._index, self._question, self._english, self._brief = index, question, english, brief
         self._stated = StatedFigures(index)
         self._asked = stems(question)
-        self._asked_figures = find_figures(question, self._asked)
+        self._asked_figures = find_figures(question, ANY)
         self._asked_keys = {key for figure in self._asked_figures for key in figure.keys}
         self._counted = stem(counted[1]) if (counted := _COUNTED.search(question)) else ""
         self._shown: deque[Figure] = deque(maxlen=12)  # the answer's latest sound figures
@@ -67,11 +68,21 @@ class Quantities:
         return tally
 
     def _is_figure(self, figure: Figure, claim: Claim) -> bool:
-        """The word "one" is mostly a pronoun, and the 19 of "COVID-19" is part of a word."""
-        if claim.asserted.endswith(("COVID-", "Covid-"), 0, figure.start):
+        """The word for one is mostly a pronoun or an article."""
+        if self._completes_name(figure, claim):
             return False
-        is_measured = figure.unit in derivation.UNITS or figure.unit == self._counted != ""
-        return figure.text.lower() != "one" or (self._brief and is_measured)
+        is_measured = figure.is_measured or figure.noun == self._counted != ""
+        return not (
+            figure.value == 1 and figure.text.isalpha() and figure.text.lower() != "once"
+        ) or (self._brief and is_measured)
+
+    def _completes_name(self, figure: Figure, claim: Claim) -> bool:
+        """As in "GPT-4", where the source has the name with no number at all."""
+        name = _NAME_BEFORE.search(claim.asserted, max(figure.start - 20, 0), figure.start)
+        if not name or not self._index.spells(name[1]):
+            return False
+        places = self._index.postings[stem(name[1])][:MOST_LOOKED_AT]
+        return not any(re.search(rf"{name[1]}[- ]?\d", self._index.sentence(at)) for at in places)
 
     def _unsupported(self, figure: Figure, claim: Claim) -> Doubt:
         code = "unsupported_number" if figure.kind == "number" else "unsupported_date"
@@ -80,14 +91,12 @@ class Quantities:
         return Doubt(code, message, rival.text if rival else None)
 
     def _misplaced(self, figure: Figure, claim: Claim, tally: Tally) -> Doubt | None:
-        if not self._english:
-            return None
         if self._has_other_unit(figure) and not self._is_converted(figure, claim):
             return Doubt("wrong_unit", f'The source gives "{figure.text}" in another unit.')
         if period := self._other_period(figure, claim):
             return Doubt("wrong_unit", f'The source gives "{figure.text}" per {period}.')
         # A long answer rearranges its source too freely for this to be told from a paraphrase.
-        rival = self._rival(figure, claim) if self._brief else None
+        rival = self._rival(figure, claim) if self._brief and self._english else None
         if not rival or self._is_computed(figure, claim, tally) or self._is_count(figure, claim):
             return None
         message = f'The source gives "{rival.text}" for this, not "{figure.text}".'
@@ -100,15 +109,13 @@ class Quantities:
         return rival_figure(figure, claim, self._asked, self._index)
 
     def _has_other_unit(self, figure: Figure) -> bool:
-        if figure.unit not in derivation.UNITS:
+        if not figure.is_measured:
             return False
-        if any(other.unit == figure.unit for other in self._index.as_written(figure)):
+        if any(map(figure.has_unit_of, self._index.as_written(figure))):
             return False
         places = self._index.figures_by_key.get(figure.keys[0], [])[:MOST_LOOKED_AT]
-        units = {other.unit for _, other in places}
-        if not units or figure.unit in units:
-            return False
-        return all(derivation.same_dimension(unit, figure.unit) for unit in units)
+        clashes = [figure.has_dimension_of(f) and not figure.has_unit_of(f) for _, f in places]
+        return bool(clashes) and all(clashes)
 
     def _other_period(self, figure: Figure, claim: Claim) -> str | None:
         """The source's "minute", where the claim has its rate per hour."""
@@ -123,7 +130,7 @@ class Quantities:
         """Whether a number is rounded, converted, computed or counted from the source."""
         slack = derivation.tolerance(figure, bool(hedge_before(figure, claim.asserted)))
         earlier = [f.value for f in self._shown if f.value in self._results]
-        if figure.unit == PERCENT:
+        if figure.counts == PERCENT:
             earlier += [100 * value for value in earlier]
         if figure.value in self._results or any(abs(v - figure.value) <= slack for v in earlier):
             return True
@@ -140,13 +147,12 @@ class Quantities:
         return is_count
 
     def _is_converted(self, figure: Figure, claim: Claim) -> bool:
-        if figure.unit != DEGREE and figure.unit not in derivation.UNITS:
+        if not figure.is_measured:
             return False
         period = _PERIOD.match(claim.asserted, figure.end)
-        if figure.unit in CURRENCIES and period and period[1] == "year":
+        if figure.currencies and period and period[1] == "year":
             return any(abs(12 * given.value - figure.value) < 0.005 for given in self._shown)
-        # A temperature has no unit here to tell it from its conversion, so both must be shown.
-        givens = self._shown if figure.unit == DEGREE else self._nearby(claim)
+        givens = chain(self._shown, self._nearby(claim))
         return any(derivation.converts_to(given, figure) for given in givens)
 
     def _is_computed(self, figure: Figure, claim: Claim, tally: Tally) -> bool:
@@ -203,7 +209,7 @@ class Quantities:
     def _relative_year(self, figure: Figure, claim: Claim) -> str | None:
         """1990, where the source says "two years after 1988"."""
         nearby = list(self._nearby(claim))
-        spans = {given.value for given in nearby if given.unit == YEAR}
+        spans = {given.value for given in nearby if given.counts == YEAR}
         for given in nearby:
             if given.is_year and abs(gap := figure.value - given.value) in spans:
                 return f"{given.text} {'+' if gap > 0 else '-'} {abs(gap):g}"
@@ -218,12 +224,12 @@ class Quantities:
             return figure.value == 7
         if figure.kind != "number" or figure.value > _LARGEST_COUNT or not figure.text.isalnum():
             return False
-        unit = figure.unit or self._counted
+        unit = figure.counts or self._counted
         if self._english and not unit:
             return figure.text.isalpha() and len(claim.stems) > 1
-        if self._english and (unit == PERCENT or unit in CURRENCIES):
+        if unit == PERCENT or figure.currencies:
             return False
-        return not any(given.unit == unit for given in self._nearby(claim))
+        return not any(unit in (given.counts, given.noun or None) for given in self._nearby(claim))
 
     def _nearby(self, claim: Claim) -> Iterator[Figure]:
         """The source's figures around what the claim and the question speak of."""

@@ -2,12 +2,13 @@
 
 import re
 
-from cove_core.checks.claims.splitting import Claim
-from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
-from cove_core.checks.claims.name_lookup import NAME, is_name
+from cove_core.checks.claims.name_lookup import is_name
 from cove_core.checks.claims.polarity import NEGATION
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
 from cove_core.text.dates import months_named
+from cove_core.text.names import name_at
 
 ASKS_FOR_NAME = re.compile(r"\b(?:who|whom|whose|where|which|name)\b", re.I)
 ASKS_WHO_ABROAD = re.compile(r"\W*(?:wer|qui|quién|chi|quem|kto|vem|hvem)\b", re.I)
@@ -38,7 +39,7 @@ def only_repeats(claim: Claim, question: str) -> bool:
     if not _ASKS_FOR_NEWS.match(question) or NEGATION.search(claim.text):
         return False
     # "Who founded Ford Motor Company?" may be answered with "Ford".
-    is_lone_name = NAME.fullmatch(claim.text.rstrip("."))
+    is_lone_name = name_at(claim.text) == claim.text.rstrip(".")
     return not is_lone_name and set(claim.stems) - DISCOURSE <= set(stems(question))
 
 
@@ -54,7 +55,7 @@ def is_made_up(claim: Claim, told: set[str], question: str, index: Index) -> boo
 def kind_lacked(claim: Claim, question: str) -> str | None:
     """What a question asks for, if the answer is a lone name or figure of another kind."""
     text = claim.asserted.strip(" .")
-    is_lone_name = not claim.figures and NAME.fullmatch(text) and is_name(text)
+    is_lone_name = not claim.figures and name_at(text) == text and is_name(text)
     numbers = [figure for figure in claim.figures if figure.kind == "number"]
     is_number = numbers and text.startswith(numbers[0].text) and len(text.split()) <= 2
     if _ASKS_FOR_TIME.match(question) and not _TIME_WORD.search(text):

@@ -8,8 +8,11 @@ from itertools import accumulate
 from math import log
 
 from cove_core.checks.claims.figures import Figure, find_figures
-from cove_core.checks.claims.terms import WORD, is_foreign, stem, stems
+from cove_core.checks.claims.terms import WORD, stem, stems
+from cove_core.text.dates import Day, months_named
+from cove_core.text.language import guess_language, is_foreign
 from cove_core.text.lazy import lazy
+from cove_core.text.markdown import without_emphasis
 from cove_core.text.sentences import find_sentences
 from cove_core.text.source import SEPARATOR, Source
 
@@ -20,17 +23,24 @@ MOST_LOOKED_AT = 40
 _ESCAPE = re.compile(r"\\[nrt\"]")
 # The number in a passage's label is none of its facts.
 _LABEL = re.compile(r"\n(?:[Pp]assage|[Dd]ocument|[Ss]ource|[Cc]hunk) (\d{1,3}):")
+_JSON_KEY = re.compile(r'"([\w -]{1,60})" ?:')
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def key_words(key: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(_CAMEL_JOINT.sub(" ", key))]
 
 
 def _readable(text: str) -> str:
     """The text with spaces in place of its markup, so that offsets hold."""
     if text[:100].lstrip()[:1] in "{[":
         return _ESCAPE.sub("  ", text)
-    return _LABEL.sub(lambda label: "\n".ljust(len(label[0])), f"\n{text}")[1:]
+    return _LABEL.sub(lambda label: "\n".ljust(len(label[0])), f"\n{without_emphasis(text)}")[1:]
 
 
 class Index:
     def __init__(self, source: Source) -> None:
+        self.source = source
         self.text = text = source.text
         self._passages = source.passages
         self._readable = _readable(text)
@@ -49,7 +59,7 @@ class Index:
 
     def figures(self, at: int) -> list[Figure]:
         if at not in self._figures:
-            self._figures[at] = find_figures(self.sentence(at), self.terms[at])
+            self._figures[at] = find_figures(self.sentence(at), self.source.conventions)
         return self._figures[at]
 
     def as_written(self, figure: Figure) -> Iterator[Figure]:
@@ -114,10 +124,26 @@ class Index:
         return dict(found)
 
     @lazy
+    def months(self) -> set[int]:
+        """Those of its dates, and those that it names."""
+        dated = {key.month for key in self.figures_by_key if isinstance(key, Day)}
+        names = (word for word in self.spellings if self.is_foreign or word[0].isupper())
+        return dated.union(*(months_named(name, self.source.conventions) for name in names))
+
+    @lazy
+    def key_terms(self) -> set[str]:
+        """The words inside the keys of JSON, such as "towelService", and their last two as one."""
+        keys = (key_words(key) for key in set(_JSON_KEY.findall(self.text)))
+        return {term for key in keys for term in stems(" ".join([*key, "".join(key[-2:])]))}
+
+    @lazy
     def spellings(self) -> set[str]:
         """Each word as it is written."""
         return set(WORD.findall(self._readable))
 
     @lazy
     def is_foreign(self) -> bool:
-        return is_foreign(self.text)
+        language = self.source.locale.language
+        return is_foreign(self.text) or (
+            language not in ("", "en") and guess_language(self.text) != "en"
+        )

@@ -1,19 +1,25 @@
 """Split a text into sentences and clauses, and an answer into claims."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from cove_core.checks.claims.asides import blank, citations, without_asides
+from cove_core.checks.claims.asides import citations, without_asides
 from cove_core.checks.claims.figures import Figure, find_figures
 from cove_core.checks.claims.terms import stems
+from cove_core.locales import ANY, Locale
+from cove_core.text.folding import Place
+from cove_core.text.markdown import find_fences, without_emphasis
+from cove_core.text.masks import find_masks
 from cove_core.text.sentences import find_sentences
+from cove_core.text.source import within
 
 _MARKER = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\(?\d{1,3}[.)])(?:\s+|$))*")
 _CLAUSE_BREAK = re.compile(
     r"[;()—]|[,:](?!\d)|\b(?:and|but|while|whereas|although|though|however|because|which)\b"
 )
-_CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.M | re.S)
+_PROSE_FENCES = ("markdown", "md", "text", "txt", "plain", "plaintext")
+_ENDS_A_SENTENCE = re.compile(r"[^{};=]*[.!?。]\s*")
 
 
 @dataclass(slots=True)
@@ -28,6 +34,9 @@ class Claim:
     figures: list[Figure]
     cited: list[int]
     """The numbers of the passages that it cites."""
+    is_heading: bool = False
+    is_masked: bool = False
+    """It hides a value on purpose, so no finding may show the source's."""
 
 
 def clauses(sentence: str) -> Iterator[tuple[int, int]]:
@@ -38,9 +47,11 @@ def clauses(sentence: str) -> Iterator[tuple[int, int]]:
     yield start, len(sentence)
 
 
-def split_claims(answer: str) -> list[Claim]:
+def split_claims(answer: str, locale: Locale = ANY) -> list[Claim]:
     claims: list[Claim] = []
-    prose = _CODE_BLOCK.sub(blank, answer)
+    prose = _blanked(answer, _code(answer))
+    masks = sorted(mask[:2] for mask in find_masks(prose))
+    unmarked = without_emphasis(_blanked(prose, masks))
     last, length = len(prose.rstrip()), len(prose.strip())
     for start, end in find_sentences(prose):
         marker = _MARKER.match(prose, start, end)
@@ -49,10 +60,34 @@ def split_claims(answer: str) -> list[Claim]:
             start = marker.end()
         text = prose[start:end].rstrip()
         if any(map(str.isalnum, text)):
-            asserted = without_asides(text, is_alone=len(text) == length)
+            asserted = without_asides(
+                unmarked[start : start + len(text)], is_alone=len(text) == length
+            )
             terms = stems(asserted)
             cited = citations(text) if asserted != text else []
             if claims and not terms:  # a citation may stand after the full stop
                 claims[-1].cited += cited
-            claims.append(Claim(start, text, asserted, terms, find_figures(asserted, terms), cited))
+            claim = Claim(start, text, asserted, terms, find_figures(asserted, locale), cited)
+            claim.is_heading = bool(marker and "#" in marker[0])
+            claim.is_masked = bool(within(masks, start, end))
+            claims.append(claim)
     return claims
+
+
+def _code(answer: str) -> Iterator[Place]:
+    """The blocks of code, and the fences alone of those that hold prose."""
+    for fence in find_fences(answer):
+        is_whole = fence.end - fence.start >= len(answer.strip()) and not fence.language
+        reads_as_prose = is_whole and _ENDS_A_SENTENCE.fullmatch(answer, *fence.body)
+        if fence.language in _PROSE_FENCES or reads_as_prose:
+            yield from ((fence.start, fence.body[0]), (fence.body[1], fence.end))
+        else:
+            yield fence.start, fence.end
+
+
+def _blanked(text: str, places: Iterable[Place]) -> str:
+    pieces, at = [], 0
+    for start, end in places:
+        pieces += text[at:start], " " * (end - max(start, at))
+        at = max(at, end)
+    return "".join(pieces) + text[at:]

@@ -2,16 +2,15 @@
 
 import re
 from bisect import bisect_left
-from calendar import month_name
 from collections.abc import Hashable
 
-from cove_core.checks.claims.derivation import CURRENCIES, PERCENT, tolerance
-from cove_core.checks.claims.figures import Figure
-from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
+from cove_core.checks.claims.derivation import tolerance
 from cove_core.checks.claims.english import IMPLIED_NUMBERS
-from cove_core.checks.claims.terms import stem
+from cove_core.checks.claims.figures import PERCENT, Figure
+from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
 from cove_core.text.dates import Day
 from cove_core.text.lazy import lazy
+from cove_core.text.scales import find_scale_notes
 
 _HEDGE = re.compile(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|some|close to|[~≈]"
@@ -34,11 +33,11 @@ class StatedFigures:
         index = self._index
         if any(index.as_written(figure)) or any(key in index.figures_by_key for key in figure.keys):
             return True
-        if figure.unit == PERCENT:
+        if figure.counts == PERCENT:
             if figure.value < 100 and round(figure.value / 100, 8) in index.figures_by_key:
                 return True  # 0.82 in a record
             return figure.value in (25, 50) and figure.value in self._in_passing
-        if figure.unit in CURRENCIES:
+        if figure.currencies:
             return figure.value == 0
         if figure.text.lower() == "once":
             return False
@@ -75,8 +74,7 @@ class StatedFigures:
         if day.year and day.year not in stated and day.year not in self._in_passing:
             return False
         if day.day is None:
-            month = stem(month_name[day.month])
-            return month in index.postings or "May" in index.spellings
+            return day.month in index.months
         if Day(None, day.month, day.day) in stated:
             return True
         month_only = day._replace(day=None)
@@ -100,7 +98,7 @@ class StatedFigures:
             if isinstance(key, Day):
                 found |= {key.year, key.day, key._replace(year=None), key._replace(day=None)}
             elif isinstance(key, tuple):
-                found |= {key[0], key[0] % 12}
+                found |= {key[0], key[0] % 12, key[1]}
         for hours in set(_HOUR_RANGE.findall(index.text)):
             found |= {((int(hour) + half) % 24, 0) for hour in hours for half in (0, 12)}
         return found
@@ -120,7 +118,8 @@ class StatedFigures:
 
     @lazy
     def _table_scales(self) -> tuple[float, ...]:
-        is_tabular = len(self._values) > 8 or re.search(r"(?:thousand|illion)s\b", self._index.text)
+        # A note that says so may have been cut off with the table's heading.
+        is_tabular = len(self._values) > 8 or find_scale_notes(self._index.text)
         return (1e3, 1e6, 1e9) if is_tabular else ()
 
 

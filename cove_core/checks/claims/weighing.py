@@ -4,23 +4,32 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from cove_core.checks.claims import relevance
-from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims import foreign, relevance
 from cove_core.checks.claims.doubts import Doubt, quoted
-from cove_core.checks.claims.figures import NUMBER_STEMS
 from cove_core.checks.claims.identifiers import find_identifiers, unknown_identifiers
-from cove_core.checks.claims.source_index import Index
-from cove_core.checks.claims.name_lookup import NAME, Name, Names, is_name
-from cove_core.checks.claims.overlap import NO_WORDS, novelty, scatter
+from cove_core.checks.claims.name_lookup import Name, Names, is_name
+from cove_core.checks.claims.overlap import novelty, scatter
 from cove_core.checks.claims.placement import rival_name
 from cove_core.checks.claims.polarity import flipped
 from cove_core.checks.claims.quantities import Quantities
-from cove_core.checks.domains.json_flags import Record
-from cove_core.checks.claims.terms import DISCOURSE, GENERAL, WORD, is_foreign, is_word, stem, stems
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims.terms import (
+    DISCOURSE,
+    GENERAL,
+    NUMBER_STEMS,
+    WORD,
+    is_word,
+    stem,
+    stems,
+)
+from cove_core.text.countries import country_named
+from cove_core.text.language import is_foreign
+from cove_core.text.names import name_at
 from cove_core.text.source import Source
 
 _UN_WORD = re.compile(r"un(?<!\w..)([a-z]{4,40})")
-_GERMAN = re.compile(r"\b(?:der|die|das|und|ist|ein|eine|im|von)\b")
+_CAPITALISE_NOUNS = ("de", "lb")
 
 
 @dataclass(slots=True)
@@ -37,7 +46,7 @@ class Support:
     new_words: list[str] = field(default_factory=list)
     """Its words that neither the source nor the question has in any form."""
     signals: dict[str, float] = field(default_factory=dict)
-    """The inputs of its fitted risk. Empty if it could not be checked."""
+    """What was measured about it. Empty if it could not be checked."""
 
     def unsupported_words(self) -> Doubt:
         telling = [word for word in self.new_words if stem(word) not in GENERAL]
@@ -50,8 +59,9 @@ class Weigher:
 
     def __init__(self, source: Source, question: str, answer: str, *, brief: bool) -> None:
         self._index = index = source.index(Index)
-        self._record, self._question, self._brief = source.index(Record), question, brief
+        self._question, self._brief = question, brief
         self._english = not (index.is_foreign or is_foreign(answer) or is_foreign(question))
+        self._shares_language = not self._english and foreign.shares_language(answer, index)
         self._source, self._answer = source, answer
         self._asked = set(stems(question))
         self._quantities = Quantities(index, question, english=self._english, brief=brief)
@@ -72,13 +82,14 @@ class Weigher:
             support.doubts += unknown_identifiers(identifiers, self._source, self._question)
             support.entities += len(identifiers)
         words = [term for term in terms if is_word(term) and term not in NUMBER_STEMS]
+        if claim.is_heading and claim.text not in self._answer[-len(claim.text) - 2 :]:
+            words = []  # a heading over the answer is in the model's own words
         if words and self._english:
             self._check_english(support, words, closest)
         elif words:
-            self._check_foreign(support, words)
+            self._check_foreign(support)
         if support.signals or support.entities or support.doubts:
-            flags = {doubt.code: 1.0 for doubt in support.doubts}
-            support.signals = NO_WORDS | support.signals | flags
+            support.signals = {"checked": 1.0} | support.signals
         return support
 
     def _check_english(self, support: Support, words: list[str], closest: list[int]) -> None:
@@ -90,15 +101,15 @@ class Weigher:
         new -= {
             stem(w[0]) for w in _UN_WORD.finditer(claim.asserted) if stem(w[1]) in index.postings
         }
-        if new := new.difference(self._record.key_terms):
+        if new := new.difference(index.key_terms):
             new.difference_update(*(stems(name.text) for name in names if not name.unknown))
             support.new_words = [w for w in WORD.findall(claim.asserted) if stem(w) in new]
         support.signals |= novelty(claim, set(words), support.new_words)
         support.signals |= scatter(claim, set(words), support.closest, self._asked, index)
         if doubt := flipped(claim, closest, index, brief=self._brief):
             support.doubts.append(doubt)
-        if self._record:
-            self._check_record(support)
+        if index.key_terms:  # to put fields into sentences takes new words
+            support.signals["record"] = 1.0
         if self._brief and not support.doubts:
             self._check_relevance(support, set(words) - self._asked, new)
 
@@ -130,41 +141,37 @@ class Weigher:
 
     def _misplaced_names(self, claim: Claim, names: list[str]) -> Iterator[Doubt]:
         # A first word is a name too, if it stands where the source has one.
-        first = NAME.match(claim.asserted)
-        if first and first[0] not in names and is_name(first[0]) and not first[0].endswith("s"):
-            names = [first[0], *names]
+        first = name_at(claim.asserted)
+        if first not in names and is_name(first) and not first.endswith("s"):
+            names = [first, *names]
         for name in names:
-            if rival := rival_name(name, claim, self._index):
+            rival = rival_name(name, claim, self._index)
+            if rival and country_named(name).isdisjoint(country_named(rival)):
                 is_known = all(term in self._index.postings for term in stems(name))
                 code = "misplaced_name" if is_known else "unsupported_name"
                 yield Doubt(code, f'The source gives "{rival}" for this, not "{name}".', rival)
 
-    def _check_foreign(self, support: Support, words: list[str]) -> None:
-        """Names hold too, unless the answer translates them. It does not translate a person's."""
-        index = self._index
-        shared = sum(word in index.postings for word in words)
-        is_person = self._brief and bool(relevance.ASKS_WHO_ABROAD.match(self._question))
-        if not is_person and (not index.is_foreign or shared < len(words) / 2):
+    def _check_foreign(self, support: Support) -> None:
+        """Words and names hold too, unless the answer translates them."""
+        claim, index, language = support.claim, self._index, self._source.language
+        asks_who = self._brief and bool(relevance.ASKS_WHO_ABROAD.match(self._question))
+        if self._shares_language and (words := foreign.content_words(claim, language)):
+            terms = set(map(stem, words))
+            unasked = (word for word in words if stem(word) not in self._asked)
+            support.new_words = [word for word in unasked if foreign.is_new(word, index)]
+            support.signals |= novelty(claim, terms, support.new_words)
+            support.signals |= scatter(claim, terms, support.closest, self._asked, index)
+            sentence = "" if support.closest is None else index.sentence(support.closest)
+            support.doubts += filter(None, [foreign.negated_copy(claim, sentence, language)])
+        elif not asks_who:  # a person's name is the same in any language
             return
-        # German capitalises its nouns.
-        fewest = 2 if is_person or _GERMAN.search(index.text, 0, 2000) else 1
-        has_article = " " in support.claim.text[:4]
-        names = list(self._names.in_claim(support.claim, first_word=is_person and not has_article))
+        fewest = 2 if asks_who or language in _CAPITALISE_NOUNS else 1
+        has_article = " " in claim.text[:4]
+        names = list(self._names.in_claim(claim, first_word=asks_who and not has_article))
         invented = [name.text for name in names if name.unknown >= fewest and not name.known]
         if invented := [name for name in invented if not any(map(index.has_relative, stems(name)))]:
             support.doubts.append(_unsupported_names(invented))
         support.entities += sum(not name.unknown for name in names) + len(invented)
-
-    def _check_record(self, support: Support) -> None:
-        # Turning fields into sentences takes more new words than retelling a text does.
-        support.signals["record"] = 1.0
-        for mention in self._record.wrong_mentions(support.claim):
-            if mention.in_free_text:
-                support.signals["field_in_free_text"] = 1.0
-            else:
-                support.doubts.append(mention.doubt)
-        if doubt := self._record.schedule_fault(support.claim):
-            support.doubts.append(doubt)
 
 
 def _unsupported_names(names: list[str]) -> Doubt:

@@ -1,24 +1,24 @@
-"""Check a claim against the yes/no fields and weekly hours of a JSON source."""
+"""Yes/no fields: what a claim affirms or denies, against the flags of a JSON source."""
 
 import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from cove_core.checks.claims.splitting import Claim
+from cove_core.checks.claims import CHECKED
 from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.polarity import NEGATION
-from cove_core.checks.domains.opening_hours import Schedule, read_schedule, schedule_fault
+from cove_core.checks.claims.source_index import key_words
+from cove_core.checks.claims.splitting import Claim, split_claims
 from cove_core.checks.claims.terms import GENERAL, WORD, root, stem, stems
+from cove_core.checks.protocol import Answer, Result, Signal
 from cove_core.text.lazy import lazy
 from cove_core.text.source import Source
 
 _JSON_START = re.compile(r'^[ \t]{0,40}(?=\{|\[\s{0,40}[\[{"])', re.M)
-_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STATES = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 _PARTICLES = frozenset(("out", "in", "up", "off", "on"))
 # Where a negation's reach ends. It runs on through a list.
@@ -34,9 +34,7 @@ _DENIAL = re.compile(
 _DENIED_AFTER = re.compile(
     r"\b(?:is|are|was|were)(?: not|n['’]t| un(?:av|sup))|: ?(?:no|not|false|none)\b", re.I
 )
-_SPEAKS_OF_DAYS = re.compile("day|daily|week")
 _MOST_FIELDS = 200
-_MOST_SCHEDULES = 20
 
 
 class Field(NamedTuple):
@@ -57,27 +55,17 @@ class Record:
     """The passages of a source that are JSON."""
 
     def __init__(self, source: Source) -> None:
-        self._keys: set[str] = set()
+        self.objects: list[dict[str, Any]] = []
         self._fields: dict[str, list[Field]] = defaultdict(list)
-        self._schedules: list[Schedule] = []
         self._texts: list[str] = []
         for passage in source.passages:
             with suppress(ValueError, RecursionError):
                 self._walk("", _parsed(passage.text), frozenset())
-        self.key_terms = {term for key in self._keys for term in _terms(key)}
         self._wordings = _wordings(list(self._fields))
         self._hints = {term for key in self._fields for term in _terms(key)}
 
     def __bool__(self) -> bool:
-        return bool(self._keys)
-
-    def schedule_fault(self, claim: Claim) -> Doubt | None:
-        if not (claim.figures or _SPEAKS_OF_DAYS.search(claim.asserted)):
-            return None
-        # With several schedules, a claim may be about any of them.
-        schedules = self._schedules if len(self._schedules) <= _MOST_SCHEDULES else []
-        faults = [schedule_fault(claim.asserted, schedule) for schedule in schedules]
-        return faults[0] if faults and all(faults) else None
+        return bool(self.objects)
 
     def wrong_mentions(self, claim: Claim) -> Iterator[Mention]:
         """Where a claim affirms a false field, denies a true one, or settles a null."""
@@ -91,7 +79,7 @@ class Record:
                         denied = _DENIAL.search(part, 0, at) or _DENIED_AFTER.search(part, at)
                         meant = self._meant(key, claim)
                         if meant and all(field.state is not (not denied) for field in meant):
-                            yield Mention(_fault(meant[0]), wording <= self._free_text)
+                            yield Mention(_doubt(meant[0]), wording <= self._free_text)
 
     def _meant(self, key: str, claim: Claim) -> list[Field]:
         """The fields of this key in the rows that the claim names best."""
@@ -122,11 +110,9 @@ class Record:
 
     def _walk(self, key: str, item: Any, owner: frozenset[str]) -> None:
         if isinstance(item, dict):
-            if schedule := read_schedule(item):
-                self._schedules.append(schedule)
+            self.objects.append(item)
             names = [value for value in item.values() if isinstance(value, str) and len(value) < 60]
             owner = frozenset(stems(" ".join(names[:8]))) or owner
-            self._keys.update(item)
             for name, value in item.items():
                 self._walk(name, value, owner)
         elif isinstance(item, list):
@@ -139,26 +125,44 @@ class Record:
             self._fields[key].append(Field(key, state, owner))
 
 
+def check_json_flags(answer: Answer) -> Iterator[Result]:
+    if not (record := record_behind(answer)):
+        return
+    for claim in undoubted_claims(answer):
+        mentions = list(record.wrong_mentions(claim))
+        if doubt := next((m.doubt for m in mentions if not m.in_free_text), None):
+            yield doubt.about(claim)
+        elif mentions:
+            yield Signal("prose.field_in_free_text", -1.0, position=claim.position)
+
+
+def record_behind(answer: Answer) -> Record | None:
+    """The JSON of the source, if an answer in prose has been held against it."""
+    is_checked = isinstance(answer.data, str) and any(CHECKED in c.signals for c in answer.claims)
+    return answer.case.source.index(Record) or None if is_checked else None
+
+
+def undoubted_claims(answer: Answer) -> list[Claim]:
+    """A claim gets one strong doubt at most."""
+    doubted = {finding.position for finding in answer.findings if finding.severity == "error"}
+    return [claim for claim in split_claims(answer.data) if claim.position not in doubted]
+
+
 def _parsed(passage: str) -> Any:
     """The first JSON that starts a line, since a prompt may stand around it."""
     start = _JSON_START.search(passage) if "{" in passage else None
     return json.JSONDecoder().raw_decode(passage, start.end())[0] if start else {}
 
 
-def _spaced(key: str) -> str:
-    return " ".join(WORD.findall(_CAMEL_JOINT.sub(" ", key))).lower()
-
-
-@lru_cache(maxsize=2000)
-def _terms(key: str) -> tuple[str, ...]:
+def _terms(key: str) -> list[str]:
     """The stems of a key's words, and of its last two as one word."""
-    words = _spaced(key).split()
-    return tuple(stems(" ".join([*words, "".join(words[-2:])])))
+    words = key_words(key)
+    return stems(" ".join([*words, "".join(words[-2:])]))
 
 
 def _wordings(keys: list[str]) -> dict[str, list[tuple[frozenset[str], str]]]:
     """The sets of words by which a claim can speak of each key, filed under one of them."""
-    spaced = {key: _spaced(key).split() for key in keys if not NEGATION.search(_spaced(key))}
+    spaced = {key: key_words(key) for key in keys if not NEGATION.search(" ".join(key_words(key)))}
     # A first word that several keys share only groups them: "UserActive", "UserVerified".
     first_words = Counter(words[0] for words in spaced.values() if len(words) > 1)
     wordings = defaultdict(list)
@@ -184,7 +188,7 @@ def _places(text: str) -> dict[str, int]:
     return places
 
 
-def _fault(field: Field) -> Doubt:
+def _doubt(field: Field) -> Doubt:
     if field.state is None:
         return Doubt("unsupported_field", f'The source leaves "{field.key}" unknown (null).')
     said = "true" if field.state else "false"
