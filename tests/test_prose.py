@@ -227,6 +227,8 @@ def test_a_blatant_fault_goes_to_review(source, question, answer, code):
         "Unable to answer based on the given passages.",
         "That is not stated in the text.",
         "Unknown",
+        "Der Erbauer wird in den Passagen nicht erwähnt.",
+        "资料中没有提到建造者。",
         "The text doesn't name a builder. I'd recommend contacting the harbour office.",
         "I apologize, but the context does not contain that. Is there anything else?",
     ],

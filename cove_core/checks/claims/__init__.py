@@ -14,9 +14,9 @@ from cove_core.checks.claims.source_index import Index
 from cove_core.checks.claims.splitting import Claim, split_claims
 from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
 from cove_core.checks.claims.weighing import Support, Weigher
-from cove_core.checks.protocol import Answer, Result, Score, Signal
+from cove_core.checks.protocol import Answer, Result, Score
 from cove_core.locales import Locale
-from cove_core.records import Evidence, Finding, Span, Task
+from cove_core.records import Evidence, Finding, Span
 from cove_core.text.language import guess_language
 from cove_core.text.source import Source
 
@@ -24,7 +24,14 @@ CHECKED = "prose.checked"
 
 _MUCH_THAT_IS_NEW = 0.3
 # How far one unit of each measure of a claim speaks for it, in log-odds.
-_BEARING = {"checked": 1.0, "length": 0.5, "record": 0.5, "new_share": -4.0, "outside_cited": -4.0}
+_BEARING = {
+    "checked": 1.0,
+    "length": 0.5,
+    "record": 0.5,
+    "new_share": -4.0,
+    "outside_closest": -1.0,
+    "outside_cited": -4.0,
+}
 _MOST_BRIEF_CLAIMS, _MOST_BRIEF_TERMS = 3, 20
 _LONGEST_QUESTION = 1000
 _MAIN_TERMS = 10
@@ -44,7 +51,6 @@ def check_prose(answer: Answer) -> Iterator[Result]:
         yield from _off_topic(checked[0].claim, case)
     if checked:
         yield from _scores(checked, answer)
-        yield from _about_the_whole(_is_brief([s.claim for s in supports]), answer.task)
 
 
 def score_prose(answer: Answer) -> Iterator[Score]:
@@ -64,11 +70,8 @@ def weigh_claims(text: str, case: Case) -> list[Support]:
     is_local = language == case.source.language
     locale = case.source.conventions if is_local else Locale(language or case.source.language)
     claims = split_claims(text, locale)
-    brief = _is_brief(claims)
-    weigher = Weigher(case.source, question, text, brief=brief)
-    supports = [weigher.weigh(claim) for claim in claims]
-    _add_surroundings([support.signals for support in supports if support.signals])
-    return supports
+    weigher = Weigher(case.source, question, text, brief=_is_brief(claims))
+    return [weigher.weigh(claim) for claim in claims]
 
 
 def _question(case: Case) -> str | None:
@@ -91,13 +94,6 @@ def _is_brief(claims: list[Claim]) -> bool:
     return len(claims) <= _MOST_BRIEF_CLAIMS and terms <= _MOST_BRIEF_TERMS
 
 
-def _add_surroundings(claims: list[dict[str, float]]) -> None:
-    """A model that leaves its source tends to stay away for several claims."""
-    shares = [0.0, *(signals.get("new_share", 0.0) for signals in claims), 0.0]
-    for at, signals in enumerate(claims, 1):
-        signals["neighbours_new_share"] = max(shares[at - 1], shares[at + 1])
-
-
 def _results(support: Support, source: Source) -> Iterator[Result]:
     claim = support.claim
     span = None if claim.is_masked else _closest_span(support, source)
@@ -114,7 +110,7 @@ def _results(support: Support, source: Source) -> Iterator[Result]:
         evidence.status, evidence.note = "derived", "It rewords or rounds what the source gives."
     if support.signals:
         evidence.signals = {
-            f"prose.{name}": _BEARING.get(name, -1.0) * value
+            f"prose.{name}": _BEARING[name] * value
             for name, value in support.signals.items()
             if value
         }
@@ -154,10 +150,3 @@ def _coverage(checked: list[Support], answer: Answer) -> list[bool]:
         filter(None, map(stems, _NEXT_QUESTION.split(answer.question[-_LONGEST_QUESTION:])))
     )
     return [len(parts) == 1 or not used.isdisjoint(part) for part in parts]
-
-
-def _about_the_whole(brief: bool, task: Task) -> Iterator[Signal]:
-    if brief:
-        yield Signal("prose.brief", 0.5)
-    elif task == "qa":
-        yield Signal("prose.long_qa", -0.5)

@@ -2,6 +2,10 @@
 
 import re
 
+from cove_core import locales
+from cove_core.checks.claims.terms import WORD
+from cove_core.text.folding import ascii_words
+
 _SOURCE = (
     r"(?:passages?|sources?|documents?|articles?|texts?|context|data|information|excerpts?"
     r"|paragraphs?|tables?|records?|reports?|statements?)"
@@ -107,6 +111,8 @@ def without_asides(sentence: str, *, is_alone: bool) -> str:
     lower = text.lower()
     if any(map(lower.__contains__, _ABSTENTION_HINTS)):
         text = _without(_ABSTENTION, text, _TURN)
+    if not _DIGIT.search(text) and _abstains_abroad(lower):
+        return ""
     if any(map(lower.__contains__, _COURTESY_HINTS)):
         text = _without(_COURTESY, text, _PAUSE)
     if any(map(lower.__contains__, _REFERRAL_HINTS)) and not _DIGIT.search(text):
@@ -122,6 +128,21 @@ def citations(sentence: str) -> list[int]:
 
 def blank(match: re.Match[str]) -> str:
     return " " * len(match[0])
+
+
+def _abstains_abroad(lower: str) -> bool:
+    """In other languages, a negation with a word such as "mentioned" makes an abstention."""
+    said = set(ascii_words(lower) if lower.isascii() else WORD.findall(lower))
+
+    def has(key: str, language: str) -> bool:
+        listed = locales.listed(key, language)
+        return any(word in (said if WORD.fullmatch(word) else lower) for word in listed)
+
+    if lower.isascii() and locales.listed("mention_words").isdisjoint(said):
+        return False
+    return any(
+        has("mention_words", code) and has("negations", code) for code in locales.languages()
+    )
 
 
 def _without(pattern: re.Pattern[str], text: str, border: re.Pattern[str]) -> str:

@@ -38,7 +38,8 @@ def _script(text: str) -> str:
 
 def content_words(claim: Claim, language: str) -> list[str]:
     """Where a language lists no function words, its short words stand in for them."""
-    listed = locales.listed("function_words", language) if language else frozenset[str]()
+    keys = ("function_words", "negations") if language else ()
+    listed = {word for key in keys for word in locales.listed(key, language)}
     return [
         word
         for word in written_terms(claim.asserted)

@@ -11,24 +11,15 @@ _SUMS_UP = re.compile(
     r"\W*(?:therefore|overall|so|in summary|in conclusion|in short|thus|ultimately|hence)\b",
     re.I,
 )
-_LONGEST_CONCRETE_WORD = 6
 _SMOOTHING = 3  # one new word in two says less than five in ten
 
 
 def novelty(claim: Claim, words: set[str], new_words: list[str]) -> dict[str, float]:
     """The words that the source lacks."""
-    new = {stem(word): word for word in new_words}
-    telling = [word for term, word in new.items() if term not in GENERAL]
-    share = len(telling) / (len(words) + _SMOOTHING)
+    share = len(set(map(stem, new_words)) - GENERAL) / (len(words) + _SMOOTHING)
     # A lead-in or a closing sentence is in the model's own words even if it is faithful.
     is_frame = claim.text.rstrip("*").endswith(":") or _SUMS_UP.match(claim.text)
-    return {
-        "length": log1p(len(words)),
-        "new_share": share / 2 if is_frame else share,
-        # Long words tend to be abstractions that sum a source up; short ones name things.
-        "new_short_words": log1p(sum(len(word) <= _LONGEST_CONCRETE_WORD for word in telling)),
-        "new_general_words": log1p(len(new) - len(telling)),
-    }
+    return {"length": log1p(len(words)), "new_share": share / 2 if is_frame else share}
 
 
 def scatter(
@@ -42,7 +33,6 @@ def scatter(
         w for w in words if cited and w in index.postings and all(w not in c for c in cited)
     ]
     return {
-        "asked_share": len(words & asked) / size,
         "outside_closest": len(words.difference(asked, *around)) / size,
         "outside_cited": len(elsewhere) / size,
     }

@@ -77,12 +77,14 @@ class Quantities:
         ) or (self._brief and is_measured)
 
     def _completes_name(self, figure: Figure, claim: Claim) -> bool:
-        """As in "GPT-4", where the source has the name with no number at all."""
+        """As in "GPT-4", unless the source gives that name a number too."""
         name = _NAME_BEFORE.search(claim.asserted, max(figure.start - 20, 0), figure.start)
-        if not name or not self._index.spells(name[1]):
+        if not name:
             return False
-        places = self._index.postings[stem(name[1])][:MOST_LOOKED_AT]
-        return not any(re.search(rf"{name[1]}[- ]?\d", self._index.sentence(at)) for at in places)
+        places = self._index.postings.get(stem(name[1]), [])[:MOST_LOOKED_AT]
+        return not any(
+            re.search(rf"(?i){name[1]}[- ]?\d", self._index.sentence(at)) for at in places
+        )
 
     def _unsupported(self, figure: Figure, claim: Claim) -> Doubt:
         code = "unsupported_number" if figure.kind == "number" else "unsupported_date"

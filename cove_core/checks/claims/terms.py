@@ -76,4 +76,4 @@ _EMPTY_STEMS = frozenset(word[:_STEM_LENGTH] for word in _EMPTY_ROOTS)
 DISCOURSE = frozenset(map(stem, english.DISCOURSE_WORDS))
 GENERAL = frozenset(map(stem, english.GENERAL_WORDS)) - DISCOURSE
 _NUMBER_WORDS = locales.meanings("numbers", "en") | locales.meanings("multipliers", "en")
-NUMBER_STEMS = frozenset(map(stem, _NUMBER_WORDS)) - {""}
+NUMBER_STEMS = frozenset(map(stem, [*_NUMBER_WORDS, "half", "quarter"])) - {""}

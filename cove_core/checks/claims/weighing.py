@@ -29,6 +29,8 @@ from cove_core.text.names import name_at
 from cove_core.text.source import Source
 
 _UN_WORD = re.compile(r"un(?<!\w..)([a-z]{4,40})")
+_TELLING_SHARE = 0.7
+"""Without a list of everyday words, some of a claim's new words are taken to be such."""
 _CAPITALISE_NOUNS = ("de", "lb")
 
 
@@ -133,8 +135,6 @@ class Weigher:
         # In a long answer, a fuller name or a nationality is usually true background.
         if invented := [n.text for n in unknown if self._brief or n.is_blatant]:
             support.doubts.append(_unsupported_names(invented))
-        elif unknown:
-            support.signals["doubtful_name"] = 1.0
         elif self._brief:
             support.doubts += self._misplaced_names(claim, [name.text for name in names])
         return names
@@ -160,6 +160,9 @@ class Weigher:
             unasked = (word for word in words if stem(word) not in self._asked)
             support.new_words = [word for word in unasked if foreign.is_new(word, index)]
             support.signals |= novelty(claim, terms, support.new_words)
+            # With no synonyms to go by, a figure that holds marks a claim as a paraphrase.
+            is_anchored = support.entities and not support.doubts
+            support.signals["new_share"] *= _TELLING_SHARE / (2 if is_anchored else 1)
             support.signals |= scatter(claim, terms, support.closest, self._asked, index)
             sentence = "" if support.closest is None else index.sentence(support.closest)
             support.doubts += filter(None, [foreign.negated_copy(claim, sentence, language)])
