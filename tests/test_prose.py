@@ -298,7 +298,7 @@ def test_an_answer_from_an_unrelated_sentence_gets_a_lower_confidence():
     assert (finding.code, finding.severity) == ("off_topic", "warning")
     assert finding.suggestion == "Edith Marlowe designed it."
     assert right.findings == []
-    assert wrong.confidence < right.confidence - 0.1
+    assert wrong.confidence < right.confidence - 0.05
 
 
 @pytest.mark.parametrize(

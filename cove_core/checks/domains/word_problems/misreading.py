@@ -57,7 +57,6 @@ def _about_givens(needed: list[Given], trace: Trace) -> dict[str, float]:
         "unused_share": len(unused) / count,
         "unused_digits": any(not given.in_words for given in unused),
         "unused_relation": any(given.role != "amount" for given in unused),
-        "unmatched_share": sum(given not in trace.used for given in needed) / count,
     }
 
 
@@ -65,9 +64,7 @@ def _about_steps(problem: str, solution: Solution, trace: Trace) -> dict[str, fl
     nodes = trace.nodes
     values = [step.equation.computed for step in solution.steps]
     return {
-        "unexplained_number": bool(trace.strays),
         "dead_step": not all(node.reaches_result for node in nodes),
-        "result_reused": any(node.uses > 1 for node in nodes),
         "given_meets_itself": _given_meets_itself(trace),
         "uneven_division": _asks_for_count(problem) and any(map(_leaves_fraction, nodes)),
         "negative_step": " -" not in problem and any(value <= 0 for value in values),
