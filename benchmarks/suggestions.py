@@ -18,7 +18,7 @@ from benchmarks.fit_confidence import DOMAINS, FOLDS
 from cove_core import Policy, Report
 from cove_core.apps.evaluation.intervals import bootstrap
 from cove_core.apps.evaluation.scoring import fields_right
-from cove_core.checks.fields import likeliest_value
+from cove_core.checks.single_field import likeliest_value
 from cove_core.engine.verification import build_case
 from cove_core.repair import guesses
 from cove_core.schemas.paths import MISSING, format_path, leaves, parse_path, value_at

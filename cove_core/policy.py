@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from cove_core.decision.calibration import Calibration, weights_of
 from cove_core.errors import UsageError
+from cove_core.locales import parse_locale
 from cove_core.records import Box
 
 Embed = Callable[[list[str]], Sequence[Sequence[float]]]
@@ -69,6 +70,10 @@ class Policy:
                 raise UsageError(f"Policy.{name} must be one of {_CHOICES[name]}, not {value!r}.")
         if not 0 <= (self.min_confidence or 0) <= 1:
             raise UsageError("Policy.min_confidence must be between 0 and 1.")
+        try:
+            parse_locale(self.locale)
+        except ValueError as error:
+            raise UsageError(f"Policy.{error}") from error
         if self.calibration is not None:
             weights_of(self.calibration)  # one that cannot be applied is refused before any call
 

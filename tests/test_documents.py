@@ -265,7 +265,7 @@ def test_a_right_answer_has_no_fault(source, answer):
         ("We met at Hotel Aurora.", "venue", "Hotel Rex", "not_in_source", None),
         ("The tower was finished in 1889.", "year", 1898, "not_in_source", None),
         ("Rosa is 54 years old (born 1970).", "age", 45, "not_in_source", None),
-        ("Temperature: -4", "temperature", 4, "not_in_source", "-4"),
+        ("Temperature: -4", "temperature", 4, "wrong_sign", "-4"),
     ],
 )
 def test_a_wrong_value_is_named_with_the_right_one(source, key, value, code, suggestion):
@@ -288,11 +288,11 @@ def test_text_that_is_near_two_spans_is_not_a_near_miss():
     assert finding.code == "not_in_source"
 
 
-def test_a_trading_name_beside_the_legal_name_is_only_a_warning():
+def test_a_trading_name_beside_the_legal_name_is_doubted():
     source = "Sunny Mart\nRowan Retail Ltd\nTotal 4.00"
     report = verify('{"vendor": "Sunny Mart"}', {"type": "object"}, context=source)
     (finding,) = [f for f in report.findings if f.path == "vendor"]
-    assert (finding.severity, finding.suggestion) == ("warning", "Rowan Retail Ltd")
+    assert (finding.certain, finding.suggestion) == (False, "Rowan Retail Ltd")
 
 
 def test_evidence_points_into_the_original_passage():

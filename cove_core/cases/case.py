@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from cove_core.cases.images import Image
+from cove_core.cases.instructions import instructions_in
 from cove_core.policy import Policy
 from cove_core.records import Task
 from cove_core.schemas import Node, Schema, compile_schema
 from cove_core.text.source import Source
+
+_LONGEST_INSTRUCTION = 1000
 
 
 @dataclass(slots=True, kw_only=True)
@@ -31,6 +34,14 @@ class Case:
     tests: Sequence[str] = ()
     rules: Sequence[Callable[[Any], Any]] = ()
     checks: Sequence[Callable[[Any], Any]] = ()
+
+    @property
+    def instructions(self) -> list[str]:
+        """The request's own words, with the system message's, and without any document."""
+        texts = (self.question, self.system)
+        if self.source_is_prompt or any(self.source.text[:200] in text for text in texts):
+            return [line for text in texts for line in instructions_in(text)]
+        return [text[:_LONGEST_INSTRUCTION].strip() for text in texts if text]
 
     @property
     def root(self) -> Node:

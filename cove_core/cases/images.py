@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from cove_core.errors import UsageError
-from cove_core.policy import Box, Ocr, Policy
+from cove_core.policy import Ocr, Policy
+from cove_core.records import Box
 
 _MEDIA_TYPES = {
     "PNG": "image/png",

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from cove_core.cases.images import Image, Word, load_images
-from cove_core.policy import Box, Policy
-from cove_core.records import Span
+from cove_core.policy import Policy
+from cove_core.records import Box, Span
 from cove_core.text.source import Passage, Source
 
 _MIN_WORDS = 3

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from cove_core.cases.scans import Scan
-from cove_core.checks.fields import check_as_field
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.likeness import most_alike
 from cove_core.checks.protocol import Answer, Result, Score, Signal
+from cove_core.checks.single_field import check_as_field
 from cove_core.records import Evidence, Finding, Span
 from cove_core.text.dates import find_dates
 from cove_core.text.folding import Place, words
@@ -116,7 +116,7 @@ def _numbers(document: Document, text: str, question: str) -> Iterator[Entity]:
     for number in list(find_numbers(text))[:_MAX_ENTITIES]:
         values = number.values + number.unscaled
         if given.isdisjoint(values):
-            places = [place for value in values for place in document.numbers.get(value, ())]
+            places = [(n.start, n.end) for value in values for n in document.numbers.get(value, ())]
             is_derived = not places and _follows(document, values[0], question)
             written = text[number.start : number.end]
             yield Entity(number.start, written, places[0] if places else None, is_derived)

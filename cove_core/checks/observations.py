@@ -45,18 +45,30 @@ class Observations:
 
     def close(self) -> None:
         """Turn each doubt that still stands into a signal."""
-        for doubt in (finding for finding in self.answer.findings if not finding.certain):
-            claim = self._claim_at(doubt.path, doubt.position)
-            if claim and doubt.severity != "warning":  # it disputes what spoke for the claim
-                claim.signals = {name: value for name, value in claim.signals.items() if value < 0}
+        doubts = [finding for finding in self.answer.findings if not finding.certain]
+        for doubt in doubts:
+            if doubt.severity != "warning":
+                self._dispute(doubt)
+        for doubt in doubts:
             name, value = doubt_signal(doubt)
             self._signals_at(doubt.path, doubt.position)[name] = value
+
+    def _dispute(self, doubt: Finding) -> None:
+        """A strong doubt cancels what spoke for its claim, or for all if it is about the whole."""
+        claim = self._claim_at(doubt.path, doubt.position)
+        if claim is None and doubt.path:  # such as a list, which claims to be complete
+            self._add_claim(Evidence(doubt.path, doubt.snippet, "unsupported", note=doubt.message))
+            return
+        for disputed in [claim] if claim else self.answer.claims:
+            disputed.signals = {
+                name: value for name, value in disputed.signals.items() if value < 0
+            }
 
     def _add_claim(self, claim: Evidence) -> None:
         claims = self.answer.claims
         index = self._indexes.setdefault((claim.path, claim.position), len(claims))
         if index < len(claims) and claims[index].value == claim.value:
-            claim.signals = claims[index].signals | claim.signals
+            claim.signals = claim.signals or claims[index].signals
             claims[index] = claim
         else:
             claims.append(claim)

@@ -53,6 +53,8 @@ class Answer:
     findings: list[Finding] = field(default_factory=list)
     overall: dict[str, float] = field(default_factory=dict)
     """The signals about the answer as a whole."""
+    analyses: dict[type, object] = field(default_factory=dict)
+    """What a built-in check leaves for the domains. It is not part of the public API."""
 
     @property
     def question(self) -> str:

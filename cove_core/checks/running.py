@@ -7,10 +7,14 @@ from typing import Any, TypeVar
 
 from cove_core.checks.claims import check_prose, score_prose
 from cove_core.checks.code import check_code
+from cove_core.checks.domains.addresses import check_addresses
 from cove_core.checks.domains.json_flags import check_json_flags
 from cove_core.checks.domains.opening_hours import check_opening_hours
+from cove_core.checks.domains.parties import check_parties
+from cove_core.checks.domains.receipts import check_receipt
 from cove_core.checks.domains.word_problems import check_word_problem
-from cove_core.checks.fields import check_document
+from cove_core.checks.fields.check import check_fields
+from cove_core.checks.fields.metrics import score_fields
 from cove_core.checks.images import check_images
 from cove_core.checks.maths import check_maths
 from cove_core.checks.missing_source import check_source_is_there
@@ -23,7 +27,11 @@ from cove_core.records import Finding
 logger = logging.getLogger("cove_core.checks")
 
 BUILT_IN: dict[str, Check] = {
-    "fields": check_document,
+    "fields": check_fields,
+    "parties": check_parties,
+    "addresses": check_addresses,
+    "receipts": check_receipt,
+    "field_metrics": score_fields,
     "prose": check_prose,
     "json_flags": check_json_flags,
     "opening_hours": check_opening_hours,

@@ -14,6 +14,14 @@ from cove_core.models.messages import Message, has_attachments, image_urls_in, t
 from cove_core.policy import Policy
 from cove_core.prevention import without_additions
 from cove_core.reading import embedded_data
+from cove_core.text.source import Passage, Role
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "tool",
+}
 
 
 def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -> Case:
@@ -45,7 +53,7 @@ def _picture(url: str, policy: Policy) -> Picture:
     return Picture(link=url)
 
 
-def _own_material(prompt: list[Message], texts: list[str]) -> list[str]:
+def _own_material(prompt: list[Message], texts: list[str]) -> list[Passage]:
     """One passage per message. A model's own words and worked examples are no evidence."""
     material = list(texts)
     for index, message in enumerate(prompt):
@@ -55,4 +63,5 @@ def _own_material(prompt: list[Message], texts: list[str]) -> list[str]:
             asked = texts[index - 1] if index and prompt[index - 1]["role"] == "user" else ""
             if 0 < len(asked) < 3 * len(texts[-1]) and embedded_data(texts[index]) is not None:
                 material[index - 1] = ""
-    return material
+    roles = (_ROLES.get(message["role"], "user") for message in prompt)
+    return [Passage(text, role=role) for text, role in zip(material, roles, strict=True)]

@@ -101,7 +101,7 @@ def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
     schema, task = options.get("schema"), options.get("task")
     if task is not None and task not in _TASKS:
         raise UsageError(f"task must be one of {_TASKS}, not {task!r}.")
-    source = Source(options.get("context"))
+    source = Source(options.get("context"), policy.locale)
     if len(source.text) > policy.max_source_chars:
         raise UsageError(
             f"The source has {len(source.text):,} characters, past the limit of "

@@ -10,7 +10,7 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from cove_core.cases.case import Case
-from cove_core.checks.fields import likeliest_value
+from cove_core.checks.single_field import likeliest_value
 from cove_core.memory.counts import CORRECTED, Key, Page
 from cove_core.memory.hints import Trial
 from cove_core.repair.guesses import POINTER, is_worth_offering, kind_of

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.doubts import Doubt
+from cove_core.checks.claims.splitting import Claim
 from cove_core.text.source import Source
 
 _IDENTIFIER = re.compile(

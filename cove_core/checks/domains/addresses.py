@@ -1,66 +1,121 @@
-"""Postal addresses: where one starts and ends, and whether a value is all of it and no more."""
+"""Postal addresses: where one starts and ends, and whether a value is all of it and no more.
+
+It applies to a field whose name says that it holds an address.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
-from cove_core.checks.fields import vocabulary as known
-from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.fields import key_words
-from cove_core.checks.fields.outcome import Leaf, Outcome, doubt, fault, quoted
-from cove_core.checks.fields.patterns import (
+from cove_core.checks.domains.letterheads import (
     CONTACT,
     HOUSE_NUMBER,
-    LEGAL_FORM,
     POSTCODE,
-    STREET,
-    UNIT,
+    building_pattern,
+    is_title,
+    legal_form_in,
+    legal_forms_in,
+    street_pattern,
 )
+from cove_core.checks.domains.parties import party_of
+from cove_core.checks.fields import labels
+from cove_core.checks.fields.document import Document
+from cove_core.checks.fields.form import form_of
+from cove_core.checks.fields.leaves import Leaf, Outcome, doubt, quoted, slight_doubt
+from cove_core.checks.fields.profiles import split_key
+from cove_core.checks.protocol import Answer, Result
 from cove_core.text.folding import Place, fold
+from cove_core.text.masks import is_masked
 
 _LABEL = re.compile(r"(?!no\b|lot\b)[^\d:,]{2,30}:")
 _CAPITALISED_RUN = re.compile(r"(?:[ ,&/()'-]{0,4}(?:[A-ZÀ-Þ\d][\w'/-]*+|\.(?! [A-Z][a-z])))*+")
 _FEW_WORDS = re.compile(r"[^\W\d]++(?:(?:, ?| )[^\W\d]++){0,4}[.,\s]*")
+_PARTS = frozenset(
+    {
+        "city",
+        "town",
+        "zip",
+        "zipcode",
+        "postcode",
+        "postal",
+        "suburb",
+        "plz",
+        "ort",
+        "ville",
+        "ciudad",
+    }
+)
 _MAX_LINES = 5
 _MAX_SIBLINGS = 60
 _MAX_CHARS = 400
 
 
-def check_address(document: Document, leaf: Leaf, place: Place) -> Outcome:
+def check_addresses(answer: Answer) -> Iterator[Result]:
+    form = form_of(answer)
+    if not (form and (document := form.document)):
+        return
+    for leaf in form.leaves:
+        outcome = leaf.outcome
+        if leaf.field.kind != "address" or not isinstance(leaf.value, str) or is_masked(leaf.value):
+            continue
+        if " " not in leaf.value.strip() and not leaf.value.isalpha():
+            continue  # a network's or a wallet's address
+        if outcome.place and not outcome.code:
+            checked = _check_extent(document, leaf, outcome.place)
+            if checked.code:
+                yield from form.revise(leaf, checked, **{f"address.{checked.code}": -0.5})
+            elif is_address(document.lower[outcome.place[0] : outcome.place[1]]):
+                labelled = {k: v for k, v in leaf.signals.items() if "label" in k or "crossed" in k}
+                yield from form.revise(leaf, outcome, **labelled, **{"address.whole": 2.0})
+        elif outcome.code and outcome.code != "wrong_label":
+            near = outcome.better
+            better = _whole(document, leaf, near) if near else _first_address(document, leaf)
+            yield from form.revise(leaf, replace(outcome, better=better or near))
+
+
+def likeliest_address(document: Document, leaf: Leaf) -> Place | None:
+    labelled = labels.labelled_text(document, leaf)
+    return _whole(document, leaf, labelled) if labelled else _first_address(document, leaf)
+
+
+def _check_extent(document: Document, leaf: Leaf, place: Place) -> Outcome:
     if place[1] - place[0] > _MAX_CHARS:
-        return fault(
-            "extra_text", "is too long for an address", place, first_address(document, leaf)
+        return doubt(
+            "extra_text", "is too long for an address", place, _first_address(document, leaf)
         )
     core = _without_neighbours(document, leaf, place)
     if core is None or not _looks_like_address(document.lower[core[0] : core[1]]):
-        better = first_address(document, leaf)
+        better = _first_address(document, leaf)
         if better and not better[0] <= place[0] < better[1]:
-            return fault("wrong_kind", "is not an address", place, better)
+            return doubt("wrong_kind", "is not an address", place, better)
     if core is None:
         return quoted(place)
     least, most = _extend(document, core)
     if _has_more(document, place, core):
-        return fault("extra_text", "has text attached that is no part of it", place, most)
-    if not _has_more(document, most, core) or _has_fields_for_parts(leaf):
+        return doubt("extra_text", "has text attached that is no part of it", place, most)
+    is_postal = _looks_like_address(document.lower[most[0] : most[1]])
+    if not (is_postal and _has_more(document, most, core)) or _has_fields_for_parts(leaf):
         return quoted(place)
     if _has_more(document, least, core):
-        return fault("partial_value", "is only part of the address in the source", place, most)
-    return doubt("partial_value", "may go on in the source", place, most)
+        return doubt("partial_value", "is only part of the address in the source", place, most)
+    return slight_doubt("partial_value", "may go on in the source", place, most)
 
 
-def whole_address(document: Document, leaf: Leaf, place: Place) -> Place | None:
+def _whole(document: Document, leaf: Leaf, place: Place) -> Place | None:
     core = _without_neighbours(document, leaf, place)
     if core is None or _has_fields_for_parts(leaf):
         return core
     return _extend(document, core)[1]
 
 
-def first_address(document: Document, leaf: Leaf) -> Place | None:
+def _first_address(document: Document, leaf: Leaf) -> Place | None:
     """The address in the letterhead, for a field that does not ask for someone else's."""
-    if leaf.field.in_list or leaf.field.party not in (None, "issuer"):
+    if leaf.field.in_list or party_of(leaf.field) not in (None, "issuer"):
         return None
     for line in document.first_lines(16):
         if line[1] - line[0] < 100 and _is_address_line(document, line):
-            whole = whole_address(document, leaf, line)
+            whole = _whole(document, leaf, line)
             if whole and is_address(document.lower[whole[0] : whole[1]]):
                 return whole
     return None
@@ -68,28 +123,30 @@ def first_address(document: Document, leaf: Leaf) -> Place | None:
 
 def is_address(text: str) -> bool:
     """Whether lower-case text is plainly a street address."""
-    has_street, has_number = STREET.search(text), HOUSE_NUMBER.match(text)
-    is_numbered = has_number or UNIT.match(text) or POSTCODE.search(text)
+    has_street, has_number = street_pattern().search(text), HOUSE_NUMBER.match(text)
+    is_numbered = has_number or building_pattern().match(text) or POSTCODE.search(text)
     return bool((has_street and is_numbered) or (has_number and POSTCODE.search(text)))
 
 
 def _has_fields_for_parts(leaf: Leaf) -> bool:
     keys = islice(leaf.siblings, _MAX_SIBLINGS)
-    return any(known.ADDRESS_PARTS.intersection(key_words(key)) for key in keys)
+    return any(_PARTS.intersection(split_key(key)) for key in keys)
 
 
 def _without_neighbours(document: Document, leaf: Leaf, place: Place) -> Place | None:
     """Cut the name from the front, and the contact details from the end."""
     start, end = place
     lower = document.lower
-    form = LEGAL_FORM.search(lower, start, end)  # a name may have a street's word in it
-    street = form and STREET.search(lower, form.end(), end)
-    street = street or STREET.search(lower, start, end) or POSTCODE.search(lower, start, end)
+    form = legal_form_in(document, start, end)  # a name may have a street's word in it
+    street = street_pattern().search(lower, form[1], end) if form else None
+    street = (
+        street or street_pattern().search(lower, start, end) or POSTCODE.search(lower, start, end)
+    )
     landmark = street.start() if street else end
-    for pattern in (LEGAL_FORM, CONTACT) if form else (CONTACT,):
-        for match in pattern.finditer(lower, start, landmark):
-            line_end = document.line_end(match.end())
-            start = max(start, line_end if line_end <= landmark or not street else match.end())
+    forms = list(legal_forms_in(document, start, landmark)) if form else []
+    for _, after in (*forms, *(match.span() for match in CONTACT.finditer(lower, start, landmark))):
+        line_end = document.line_end(after)
+        start = max(start, line_end if line_end <= landmark or not street else after)
     first_line_end = document.line_end(start)
     if first_line_end <= landmark and _is_a_sibling(document[start, first_line_end], leaf):
         start = first_line_end
@@ -120,7 +177,7 @@ def _extend_down(document: Document, start: int, end: int) -> tuple[int, int]:
     sure_end = end
     for line in document.lines_after(end, _MAX_LINES):
         text, so_far = document.lower[line[0] : line[1]], document.lower[start:end].rstrip()
-        if _is_foreign(text) or not any(map(str.isalpha, text)):
+        if _is_foreign(document, line) or not any(map(str.isalpha, text)):
             return sure_end, end
         if postcode := POSTCODE.search(so_far):
             is_bare = postcode.end() == len(so_far) and so_far[: postcode.start()].endswith(", ")
@@ -131,7 +188,12 @@ def _extend_down(document: Document, start: int, end: int) -> tuple[int, int]:
             return sure_end, line[1] if is_open else end
         end = line[1]
         is_led_to = so_far.endswith(",") and _FEW_WORDS.fullmatch(text)
-        if is_led_to or POSTCODE.search(text) or STREET.search(text) or re.match(r"\d{4} \w", text):
+        if (
+            is_led_to
+            or POSTCODE.search(text)
+            or street_pattern().search(text)
+            or re.match(r"\d{4} \w", text)
+        ):
             sure_end = end
     return sure_end, sure_end
 
@@ -146,9 +208,9 @@ def _extend_up(document: Document, start: int) -> int:
         is_run = _CAPITALISED_RUN.fullmatch(document[run_start, start].strip(" ,:&/(-"))
         above = next(document.lines_before(start, 1), None)
         continues = _is_address_line(document, (run_start, document.line_end(start))) and (
-            re.search(r"\d|\bno\b", before) or STREET.search(before)
+            re.search(r"\d|\bno\b", before) or street_pattern().search(before)
         )
-        if not is_run or _is_foreign(before):
+        if not is_run or _is_foreign(document, (run_start, start)):
             return start
         if not (continues or (above and not label and _is_address_line(document, above))):
             return start
@@ -159,15 +221,15 @@ def _extend_up(document: Document, start: int) -> int:
 def _first_line(document: Document, start: int) -> int:
     for line in document.lines_before(start, _MAX_LINES):
         text = document.lower[line[0] : line[1]]
-        if len(text) > 80 or _is_foreign(text):
+        if len(text) > 80 or _is_foreign(document, line):
             break
-        if not (_is_numbered(text) or STREET.search(text)):
+        if not (_is_numbered(text) or street_pattern().search(text)):
             continue
         # Only a unit or an unfinished line comes before the house number.
         is_at_number = HOUSE_NUMBER.match(document.lower, start, start + 20) and (
-            STREET.search(document.lower, start, document.line_end(start))
+            street_pattern().search(document.lower, start, document.line_end(start))
         )
-        if not is_at_number or UNIT.search(text) or text.rstrip().endswith(","):
+        if not is_at_number or building_pattern().search(text) or text.rstrip().endswith(","):
             start = line[0]
     return start
 
@@ -184,7 +246,9 @@ def _end_on_line(document: Document, end: int) -> int:
 
 def _is_address_line(document: Document, line: Place) -> bool:
     text = document.lower[line[0] : line[1]]
-    return bool(_is_numbered(text) or STREET.search(text)) and not _is_foreign(text)
+    return bool(_is_numbered(text) or street_pattern().search(text)) and not _is_foreign(
+        document, line
+    )
 
 
 def _is_numbered(line: str) -> bool:
@@ -195,18 +259,19 @@ def _is_region(document: Document, line: Place) -> bool:
     """A town or a country on a line of its own, with the contact details or nothing below."""
     text = document.lower[line[0] : line[1]]
     below = next(document.lines_after(line[1], 1), (0, 0))
-    is_last = " " not in text or _is_foreign(document.lower[below[0] : below[1]])
+    is_last = " " not in text or _is_foreign(document, below)
     return bool(_FEW_WORDS.fullmatch(text)) and is_last and "thank" not in text
 
 
-def _is_foreign(line: str) -> bool:
-    if not line.strip() or _LABEL.match(line) or fold(line) in known.DOCUMENT_TITLES:
+def _is_foreign(document: Document, place: Place) -> bool:
+    line = document.lower[place[0] : place[1]]
+    if not line.strip() or _LABEL.match(line) or is_title(line) or CONTACT.search(line):
         return True
-    return bool(LEGAL_FORM.search(line) or CONTACT.search(line))
+    return bool(legal_form_in(document, *place) or document.dates_at(place))
 
 
 def _looks_like_address(text: str) -> bool:
-    return bool("," in text or re.search(r"\d", text) or STREET.search(text))
+    return bool("," in text or re.search(r"\d", text) or street_pattern().search(text))
 
 
 def _trim(document: Document, start: int, end: int) -> Place:

@@ -1,23 +1,19 @@
-"""What the lines of a letterhead look like. All patterns are for lower-case text."""
+"""What the lines of a letterhead look like, for the domains. Patterns are for lower-case text."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
-LEGAL_FORMS = (
-    r"sdn\W{0,3}bhd|bhd|berhad|s/b|(?:pte|pty|pvt)\W{0,2}ltd|ltd|limited|inc|incorporated|corp"
-    r"|corporation|l\.?l\.?c|llp|plc|plt|gmbh(?: & co\.? kg)?|ag|sarl|s\.a|s\.l|s\.p\.a|srl|b\.v"
-)
-LEGAL_FORM = re.compile(rf"\b(?:{LEGAL_FORMS})\b\.?")
+from cove_core import locales
+from cove_core.checks.fields.document import Document
+from cove_core.text.folding import Place, fold
 
-_UNITS = "suite|unit|floor|flr|level|lot|block|blk|building|apt|flat|box"
-UNIT = re.compile(rf"\b(?:{_UNITS})\b")
-STREET = re.compile(
-    rf"\b(?:{_UNITS}|street|st|road|rd|avenue|ave?|lane|drive|boulevard|blvd|way|square|place|court"
-    r"|rue|calle|avenida|rua|via|piazza|jalan|jln|lorong|taman|tmn|bandar)\b"
-    r"|(?:stra(?:ß|ss)e|str\.|weg|platz|allee|straat) ?\d"
-)
+_PIECE = re.compile(r"[^\s,()]+")
+_MOST_FORM_PIECES = 4
+_ORDINARY_WORDS = frozenset({"company", "private", "andcompany", "unlimited"})
 HOUSE_NUMBER = re.compile(r"\W*(?:no\W{0,3})?(?:[a-z]-)?[a-z]{0,2}-?\d{1,4}[a-z]?\b")
 POSTCODE = re.compile(
-    r"(?<![\w-])(?=[a-z]{0,2}+\d)(?<!lot )(?<!pt )(?<!ptd )(?<!p\.t\. )(?<!box )(?<!suite )"
+    r"(?<![\w-])(?:[a-z]{1,2}-)?(?=[a-z]{0,2}+\d)(?<!lot )(?<!box )(?<!suite )"
     r"(?:\d{5}(?:-\d{4})?(?! [\w ]{1,24} (?:road|rd|street|st|avenue|ave|drive|blvd)\b)"
     r"|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|(?<=[a-z] )\d{4,6}(?=\W{0,3}$)"
     r")(?![\w-])"
@@ -41,3 +37,55 @@ CONTACT = re.compile(
     re.VERBOSE,
 )
 """Where a name or an address ends: contact details, a registration number, a date, a price."""
+
+
+@cache
+def building_pattern() -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{_any_of('building_words')})\b")
+
+
+@cache
+def street_pattern() -> re.Pattern[str]:
+    whole = f"{_any_of('building_words')}|{_any_of('street_words')}"
+    return re.compile(rf"\b(?:{whole})\b|(?:{_any_of('street_endings')})\.? ?\d")
+
+
+def is_title(line: str) -> bool:
+    return fold(line).rstrip("0123456789") in locales.listed("document_titles")
+
+
+def legal_form_in(document: Document, start: int, end: int) -> Place | None:
+    return next(legal_forms_in(document, start, end), None)
+
+
+def legal_forms_in(document: Document, start: int, end: int) -> Iterator[Place]:
+    """A short form such as "AB" counts only with dots, or in capitals after a name that is not."""
+    pieces = list(_PIECE.finditer(document.text, start, end))
+    folded, (sure, short), at = [fold(piece[0]) for piece in pieces], _forms(), 0
+    while at < len(pieces):
+        written, size = pieces[at][0], 1
+        numbers_something = folded[at + 1 : at + 2] and folded[at + 1].isdigit()  # "Lot P.T. 28"
+        stands_out = "." in written[:-1] or (
+            at and written.isupper() and pieces[at - 1][0].istitle()
+        )
+        for count in range(min(_MOST_FORM_PIECES, len(pieces) - at), 0, -1) if folded[at] else ():
+            form = "".join(folded[at : at + count])
+            is_whole = folded[at + count - 1] and (count == 1 or len(form) > 4)
+            if is_whole and (
+                form in sure or (stands_out and not numbers_something and form in short)
+            ):
+                yield pieces[at].start(), pieces[at + count - 1].end()
+                size = count
+                break
+        at += size
+
+
+@cache
+def _forms() -> tuple[frozenset[str], frozenset[str]]:
+    known = frozenset(locales.table("general")["legal_forms"]) - _ORDINARY_WORDS
+    listed = map(fold, locales.listed("legal_forms"))
+    return frozenset([*listed, *(form for form in known if len(form) > 3)]), known
+
+
+def _any_of(key: str) -> str:
+    return "|".join(sorted(locales.listed(key)))

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice, takewhile
 
-from cove_core.checks.fields import vocabulary as known
+from cove_core import locales
+from cove_core.cases.case import Case
+from cove_core.checks.fields import key_words as known
 from cove_core.checks.fields.document import MAX_PLACES, Document
-from cove_core.checks.fields.fields import amount_concept
-from cove_core.checks.fields.outcome import Leaf
-from cove_core.checks.fields.people import people_called
-from cove_core.checks.fields.request import selects_rows
-from cove_core.checks.fields.tables import Row, Table
+from cove_core.checks.fields.intent import selects_rows
+from cove_core.checks.fields.lists import Row, RowList
 from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import Path, format_path
 from cove_core.text.folding import Place, fold, words
@@ -19,11 +19,10 @@ from cove_core.text.folding import Place, fold, words
 _AMOUNT = re.compile(r"\d[.,]\d\d(?![\d./])")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)]) ")
 _NEXT_OBJECT = re.compile(r"[\s,]*+(\{[^{}]*+\})")
-_WORDS_OF_A_SUM = known.FINAL | known.LABEL_FILLER  # "Net 430.00", "Gross pay 3,200.00"
 _MAX_REPORTED = 5
 
 
-def repeated_rows(document: Document, table: Table) -> Iterator[Finding]:
+def repeated_rows(document: Document, table: RowList) -> Iterator[Finding]:
     seen: Counter[str] = Counter()
     for row in table.rows:
         texts = [c.value for c in row.cells if c.outcome.place and isinstance(c.value, str)]
@@ -35,45 +34,39 @@ def repeated_rows(document: Document, table: Table) -> Iterator[Finding]:
         counts = [len(places) for places in map(document.find, texts) if places]
         if is_name or (counts and min(counts) < min(seen[key], MAX_PLACES)):
             message = f'The row "{texts[0][:160]}" is in the list more often than in the source.'
-            yield Finding("repeated_row", format_path((*table.path, row.index)), message)
+            yield Finding(
+                "repeated_row", format_path((*table.path, row.index)), message, certain=False
+            )
 
 
-def missing_rows(document: Document, table: Table, request: str) -> Iterator[Finding]:
-    if table.adds_up:
-        return
-    if any(cell.outcome.is_error for row in table.rows if not row.line for cell in row.cells):
+def missing_rows(document: Document, table: RowList, case: Case) -> Iterator[Finding]:
+    if any(
+        cell.outcome.is_strong_doubt for row in table.rows if not row.line for cell in row.cells
+    ):
         return  # a misspelt row would look like a missing one
-    if not table.has_objects and (party := table.rows[0].cells[0].field.party):
-        names = [str(row.cells[0].value) for row in table.rows]
-        missing, severity = _others(document, party, names), _severity(table, "")
-    else:
-        find = _missing_objects if document.is_json else _missing_lines
-        missing, severity = find(document, table), _severity(table, request)
-    yield from _report(document, table.path, missing, severity)
+    missing = (_missing_objects if document.is_json else _missing_lines)(document, table)
+    yield from left_out(document, table.path, missing, _severity(table, case))
 
 
-def missing_from_empty_list(document: Document, leaf: Leaf) -> Iterator[Finding]:
-    if leaf.field.party and len(leaf.field.words) == 1:
-        yield from _report(document, leaf.path, _others(document, leaf.field.party, []), "error")
-
-
-def _report(
+def left_out(
     document: Document, path: Path, missing: Iterator[Place], severity: Severity
 ) -> Iterator[Finding]:
     for place in islice(missing, _MAX_REPORTED):
         text = " ".join(document[place].split())
         message = f'The list leaves out "{text}", which the source has.'
-        yield Finding("missing_row", format_path(path), message, severity, suggestion=text)
+        yield Finding(
+            "missing_row", format_path(path), message, severity, suggestion=text, certain=False
+        )
 
 
-def _severity(table: Table, request: str) -> Severity:
+def _severity(table: RowList, case: Case) -> Severity:
     """A list such as `overdue_invoices` is meant to leave rows out."""
     name = table.words
     is_whole = len(name) <= 1 or name[0] in known.ROW_LISTS | {"all", "invoice", "order"}
-    return "error" if is_whole and not selects_rows(request) else "warning"
+    return "error" if is_whole and not selects_rows(case) else "warning"
 
 
-def _missing_lines(document: Document, table: Table) -> Iterator[Place]:
+def _missing_lines(document: Document, table: RowList) -> Iterator[Place]:
     """Lines next to the rows' own lines that are laid out like them."""
     taken = {row.line for row in table.rows if row.line}
     shapes = {_shape(document[line]) for line in taken}
@@ -86,10 +79,11 @@ def _missing_lines(document: Document, table: Table) -> Iterator[Place]:
         if line in taken or _shape(text) not in shapes or not any(map(str.isalpha, text)):
             return False
         terms = frozenset(words(text))
-        is_heading = len(keys & terms) > 1 and not any(map(str.isdigit, text))
+        cells = document.row_at(document.strip(line, "|")[0])
+        names_fields = len(keys & terms) > 1 and not any(map(str.isdigit, text))
         is_rebate = re.search(r"-\d+[.,]\d\d\s*$", text) and table.words[-1:] == ["item"]
-        is_sum = amount_concept(terms) or set(filter(str.isalpha, terms)) <= _WORDS_OF_A_SUM
-        return not (is_heading or is_rebate or is_sum)
+        is_heading = names_fields or (cells and cells[0].row < 0)
+        return not (is_heading or is_rebate or terms & _words_of_sums())
 
     for line in sorted(taken):
         above = list(takewhile(is_missing, document.lines_before(line[0], _MAX_REPORTED)))
@@ -100,7 +94,7 @@ def _missing_lines(document: Document, table: Table) -> Iterator[Place]:
         yield from (*reversed(above), *below)
 
 
-def _missing_objects(document: Document, table: Table) -> Iterator[Place]:
+def _missing_objects(document: Document, table: RowList) -> Iterator[Place]:
     """The other objects in the JSON array that the rows come from."""
     taken = {row.line for row in table.rows if row.line}
     if not table.has_objects or len(taken) < len(table.rows):
@@ -115,6 +109,12 @@ def _missing_objects(document: Document, table: Table) -> Iterator[Place]:
         yield from (place for place in found if place not in taken)
 
 
+@cache
+def _words_of_sums() -> frozenset[str]:
+    """A line with one of these sums rows up or adjusts them, and is no row itself."""
+    return frozenset(map(fold, [*locales.meanings("amounts"), *locales.listed("final_amount")]))
+
+
 def _shape(line: str) -> tuple[int, ...]:
     """What the lines of one table have in common. All zeros for ordinary text."""
     if len(line) > 200 or line.lstrip().startswith(("{", "[")):
@@ -127,13 +127,3 @@ def _shape(line: str) -> tuple[int, ...]:
 
 def _has_figures(row: Row) -> bool:
     return any(char.isdigit() for cell in row.cells for char in str(cell.value))
-
-
-def _others(document: Document, title: str, names: list[str]) -> Iterator[Place]:
-    """People whom the source gives a title, such as "Defendant", and who are not named."""
-    listed = {term for name in names for term in words(name) if len(term) > 2}
-    for place in people_called(document, title):
-        terms = [term for term in words(document[place]) if len(term) > 2]
-        if terms and listed.isdisjoint(terms):
-            listed.update(terms)
-            yield place

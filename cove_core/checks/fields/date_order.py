@@ -5,8 +5,8 @@ from datetime import date
 from itertools import islice
 
 from cove_core.checks.fields.document import MAX_PLACES, Document
-from cove_core.checks.fields.outcome import Outcome, doubt, fault, quoted
-from cove_core.text.dates import Date, Day, find_dates
+from cove_core.checks.fields.leaves import Outcome, doubt, quoted, slight_doubt
+from cove_core.text.dates import Date, Day
 
 NUMERIC = re.compile(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b")
 
@@ -36,18 +36,20 @@ def check_order(document: Document, stated: Date, matches: list[Date]) -> Outcom
     """A source that writes 25/03/2024 does not mean 4 March by 04/03/2024."""
     day, place = stated.values[0], (matches[0].start, matches[0].end)
     parts = NUMERIC.fullmatch(document[place])
-    if not parts or len(stated.values) > 1:
+    if not parts or len(stated.values) > 1 or document.source.locale.date_order:
         return quoted(place)
     needed = {_order_needed(document[match.start, match.end], day) for match in matches}
     if len(needed) > 1:  # the source has the day elsewhere too, and in another order or in words
         return quoted(place)
     if day.year and day.year % 100 != int(parts[3]) % 100 and matches[0].values[0] != day:
-        return doubt("date_order", "reads the source's date with the year first", place, place)
+        return slight_doubt(
+            "date_order", "reads the source's date with the year first", place, place
+        )
     if not (order := needed.pop()):
         return quoted(place)
     shown = _orders_by_weekday(document, matches[0]) or document.index(_orders_shown)
     if len(shown) == 1:
-        return quoted(place) if order in shown else fault("date_order", _SWAPS, place, place)
+        return quoted(place) if order in shown else doubt("date_order", _SWAPS, place, place)
     cues = {} if shown else document.index(_locale_cues)
     if len(cues) != 1:
         return quoted(place, f"Read with the {order} first. The source does not show its order.")
@@ -57,7 +59,7 @@ def check_order(document: Document, stated: Date, matches: list[Date]) -> Outcom
     if sum(cues.values()) == 1:
         note = f"Read with the {order} first, but the source's locale hints otherwise."
         return quoted(place, note)
-    return fault("date_order", _SWAPS, place, place)
+    return doubt("date_order", _SWAPS, place, place)
 
 
 def _order_needed(written: str, day: Day) -> str:
@@ -90,7 +92,7 @@ def _orders_shown(document: Document) -> set[str]:
     pairs = {(int(match[1]), int(match[2])) for match in NUMERIC.finditer(document.text)}
     sure = {"day" if a > b else "month" for a, b in pairs if min(a, b) <= 12 < max(a, b) <= 31}
     sure |= {order for order, form in _FORMATS.items() if form.search(document.lower)}
-    firsts = islice(find_dates(document.text), MAX_PLACES)
+    firsts = islice((date for date in document.source.dates if not date.is_weak), MAX_PLACES)
     plain = {found.values[0][1:] for found in firsts if len(found.values) == 1}
     readings = {
         "day": {(b, a) for a, b in pairs if a != b},

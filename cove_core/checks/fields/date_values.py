@@ -4,22 +4,24 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 
+from cove_core.checks.fields import key_words as known
 from cove_core.checks.fields import labels
-from cove_core.checks.fields import vocabulary as known
 from cove_core.checks.fields.date_order import NUMERIC, check_order
 from cove_core.checks.fields.document import MAX_PLACES, Document
-from cove_core.checks.fields.outcome import (
+from cove_core.checks.fields.leaves import (
     Leaf,
     Outcome,
     derived,
-    fault,
+    doubt,
     not_in_source,
     quoted,
     unchecked,
 )
+from cove_core.checks.fields.time_values import check_moved_day, check_time
+from cove_core.locales import Locale
 from cove_core.text.dates import Date, Day, find_dates, months_named
 from cove_core.text.folding import Place
-from cove_core.text.times import find_times
+from cove_core.text.times import Time, find_times
 
 _RELATIVE = re.compile(
     r"\b(?:tonight|tomorrow|yesterday|ago|morgen|gestern|demain|mañana|ayer"
@@ -42,24 +44,29 @@ def check_date(document: Document, leaf: Leaf) -> Outcome | None:
     value, is_date_field = leaf.value, leaf.field.kind == "date"
     if is_date_field and NUMERIC.fullmatch(value) and (places := _verbatim(document, value)):
         return _check_label(document, leaf, places) or quoted(places[0])  # no need to read it
-    stated = next(find_dates(value), None)
+    stated = next(find_dates(value, locale=_of_answers(document)), None)
     if stated and stated.end - stated.start == len(value):
         return _check_day(document, leaf, stated)
     rest = value[: stated.start] + " " + value[stated.end :] if stated else value
-    time = next(find_times(rest.replace("T", " ")), None)
+    time = next(find_times(value, stated.end if stated else 0), None) or next(
+        find_times(rest), None
+    )
     if stated is None:
         if is_date_field and (time or _is_other_kind(value)):
-            return fault("wrong_kind", "is not a date", None, likeliest_date(document, leaf))
-        return _check_time(document, time.values) if time and len(value) <= 14 else None
+            return doubt("wrong_kind", "is not a date", None, likeliest_date(document, leaf))
+        is_a_time = time and re.fullmatch(r"\D{0,6}", value[: time.start] + value[time.end :])
+        return check_time(document, leaf, time) if time and is_a_time else None
     if not is_date_field and len(re.sub(r"[\W\d]", "", rest)) > 5:
         return None
-    outcome = _check_day(document, leaf, stated)
-    if outcome.place and not outcome.is_error and _has_stray_words(document, value, rest):
-        return fault("extra_text", "has other text attached", outcome.place, outcome.place)
-    if time and outcome.place and not outcome.is_error and time.values != ((0, 0),):
-        if is_date_field and not re.search(r"\dT\d", value):
-            return fault("extra_text", "has a time attached", outcome.place, outcome.place)
-        if (clock := _check_time(document, time.values)).is_error:
+    outcome = _check_day(document, leaf, stated, time)
+    if not outcome.place or outcome.is_strong_doubt:
+        return outcome
+    if _has_stray_words(document, value, rest):
+        return doubt("extra_text", "has other text attached", outcome.place, outcome.place)
+    if time and time.values != ((0, 0),):
+        if is_date_field and "date" in leaf.field.words and not re.search(r"\dT\d", value):
+            return doubt("extra_text", "has a time attached", outcome.place, outcome.place)
+        if (clock := check_time(document, leaf, time)).is_strong_doubt:
             return clock
     return outcome
 
@@ -70,7 +77,7 @@ def check_words_as_date(document: Document, leaf: Leaf) -> Outcome | None:
     if not leaf.field.words <= _ISSUE_WORDS or _RELATIVE.search(value) or _VAGUE.search(value):
         return None
     better = likeliest_date(document, leaf)
-    return better and fault("wrong_kind", "is not a date", None, better)
+    return better and doubt("wrong_kind", "is not a date", None, better)
 
 
 def likeliest_date(document: Document, leaf: Leaf) -> Place | None:
@@ -97,24 +104,37 @@ def labelled_dates(document: Document, leaf: Leaf) -> list[Place]:
             for found in document.index(_first_dates)
             if any(w.startswith(stems) for w in labels.label_before(document, found.start)[-2:])
         ]
-    firsts = ((start, next(find_dates(document.text, start, end), None)) for start, end in cells)
-    return [(d.start, d.end) for start, d in firsts if d and d.start - start < 12]
+    firsts = ((start, next(iter(document.dates_at((start, end))), None)) for start, end in cells)
+    return [(d.start, d.end) for start, d in firsts if d and 0 <= d.start - start < 12]
 
 
-def _check_day(document: Document, leaf: Leaf, stated: Date) -> Outcome:
+def _check_day(document: Document, leaf: Leaf, stated: Date, time: Time | None = None) -> Outcome:
+    if moved := check_moved_day(document, leaf, stated.values[0], time):
+        return moved
     written = leaf.value[stated.start : stated.end]
     if places := _verbatim(document, written):
         return _check_label(document, leaf, places) or quoted(places[0])
     matches = _matches(document, stated)
+    if not matches and (swapped := _in_the_other_order(document, stated.values[0])):
+        return doubt("date_order", "swaps the source's day and month", swapped, swapped)
     if not matches:
         return _absent(document, leaf, stated.values[0])
     places = [(found.start, found.end) for found in matches]
     order = check_order(document, stated, matches)
-    labelled = None if order.is_error else _check_label(document, leaf, places)
-    if labelled is None or (order.code and not labelled.is_error):
+    labelled = None if order.is_strong_doubt else _check_label(document, leaf, places)
+    if labelled is None or (order.code and not labelled.is_strong_doubt):
         return order
     labelled.note = labelled.note or order.note
     return labelled
+
+
+def _in_the_other_order(document: Document, day: Day) -> Place | None:
+    """Where the locale has settled that the digits mean another day."""
+    swapped = Day(day.year, day.day or 0, day.month)
+    for found in document.dates.get((swapped.month, swapped.day), ()):
+        if NUMERIC.fullmatch(document[found.start, found.end]) and swapped in found.values:
+            return found.start, found.end
+    return None
 
 
 def _verbatim(document: Document, written: str) -> list[Place]:
@@ -142,6 +162,7 @@ def _matches(document: Document, stated: Date) -> list[Date]:
 
 
 def _check_label(document: Document, leaf: Leaf, places: list[Place]) -> Outcome | None:
+    leaf.places = places
     if leaf.field.in_list:
         return None
     is_later = leaf.field.words <= _ISSUE_WORDS and all(_is_later_date(document, p) for p in places)
@@ -193,16 +214,6 @@ def _stated_loosely(document: Document, day: Day) -> Place | None:
     return None
 
 
-def _check_time(document: Document, readings: tuple[tuple[int, int], ...]) -> Outcome:
-    times = document.index(_times)
-    if place := next((times[reading] for reading in readings if reading in times), None):
-        return quoted(place)
-    hour, minute = readings[0]
-    if not times or (minute == 0 and document.find(str(hour % 12 or 12))):
-        return unchecked("The source gives no such time in a known form.")
-    return not_in_source(next(iter(times.values())) if len(set(times.values())) == 1 else None)
-
-
 def _is_other_kind(value: str) -> bool:
     """An amount or a code. A year, "Q3 2024" and "present" are dates of a sort."""
     return bool(re.search(r"\d{5}|^\D{0,4}\d+[.,]\d\d$", value)) and not (
@@ -223,12 +234,12 @@ def _is_later_date(document: Document, place: Place) -> bool:
 
 
 def _first_dates(document: Document) -> list[Date]:
-    return list(islice(find_dates(document.text), MAX_PLACES))
+    return list(islice((date for date in document.source.dates if not date.is_weak), MAX_PLACES))
 
 
-def _times(document: Document) -> dict[tuple[int, int], Place]:
-    found = list(find_times(document.text))
-    return {value: (time.start, time.end) for time in reversed(found) for value in time.values}
+def _of_answers(document: Document) -> Locale:
+    """An answer may be in another language than its source, but shares the user's date order."""
+    return document.source.locale._replace(language="")
 
 
 def _timestamps(document: Document) -> dict[Day, Place]:

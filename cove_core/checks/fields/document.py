@@ -1,6 +1,7 @@
-"""The source, with the lazy indexes that find a value in it."""
+"""A source as the field checks search it: with limits on their work, and by lines."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -9,11 +10,12 @@ from typing import Any, TypeVar
 
 from cove_core.cases.scans import Scan
 from cove_core.records import Span
-from cove_core.text.dates import Date, find_dates
-from cove_core.text.folding import ComposedText, FoldedText, Place, fold, splits_word
+from cove_core.text.dates import Date
+from cove_core.text.folding import ComposedText, FoldedText, Place, composed, fold, splits_word
 from cove_core.text.lazy import lazy
-from cove_core.text.numbers import Number, find_numbers
-from cove_core.text.source import Source
+from cove_core.text.numbers import Number
+from cove_core.text.source import Source, within
+from cove_core.text.tables import Cell
 
 MAX_PLACES = 24
 """How many occurrences of a value are weighed."""
@@ -33,7 +35,12 @@ class Document:
         self.text = self._composed.text
         self.lower = self.text.replace("İ", "I").lower()  # the one letter that would grow
         self._unbroken = self.lower.replace("\n", " ")
-        self.folded = FoldedText(self.text)
+        self.source = source
+        """The analysis of `text`, whose accents are composed."""
+        if self.text != source.text:
+            self.source = Source([composed(passage.text) for passage in source.passages])
+            self.source.locale = source.locale
+        self.folded = self.source.folded
         self.noisy = isinstance(source, Scan)
         """The text came from OCR, so a slight difference may be the source's fault."""
         self.is_indexed = False
@@ -150,32 +157,48 @@ class Document:
         return "\\u" in self.text
 
     @lazy
-    def numbers(self) -> dict[Decimal, list[Place]]:
-        """The places of each number, with and without its scale word."""
-        places: dict[Decimal, list[Place]] = defaultdict(list)
-        for number in find_numbers(self.text, words=True):
-            for reading in (number, *number.parts):
-                for value in {*reading.values, *reading.unscaled}:
-                    if len(places[value]) < MAX_PLACES:
-                        places[value].append((reading.start, reading.end))
-        return dict(places)
+    def is_in_capitals(self) -> bool:
+        head = self.text[:2000]
+        return sum(map(str.isupper, head)) > sum(map(str.islower, head))
+
+    @lazy
+    def has_capitals(self) -> bool:
+        """Inside its sentences, so that a name would have one too."""
+        return bool(re.search(r"[a-z,] [A-Z][a-z]", self.text[:2000]))
+
+    @property
+    def numbers(self) -> dict[Decimal, list[Number]]:
+        return self.source.numbers_by_value
 
     def numbers_in(self, start: int, end: int) -> list[Number]:
-        found = find_numbers(self.text, start, end)
-        return [reading for number in found for reading in (number, *number.parts)]
+        found = within(self.source.numbers, start, end)
+        return [
+            n
+            for number in found
+            for n in (number, *number.parts)
+            if start < n.end and n.start < end
+        ]
+
+    def row_at(self, position: int) -> list[Cell]:
+        """The cells of the table's row that holds a position."""
+        tables, cell = self.source.tables, self.source.cell_at(position)
+        at = bisect_right(tables, position, key=lambda table: table.start)
+        return tables[at - 1].row(cell.row) if cell else []
+
+    def dates_at(self, place: Place) -> list[Date]:
+        """The sure dates that overlap a place."""
+        return [date for date in within(self.source.dates, *place) if not date.is_weak]
 
     def is_in_date(self, place: Place) -> bool:
         """As the 3 is in "due 3 March 2025"."""
-        start, end = place
-        dates = find_dates(self.text, max(start - 16, 0), end + 16) if self[place].isdigit() else ()
-        return any(date.start <= start < date.end for date in dates)
+        return self[place].isdigit() and bool(self.dates_at(place))
 
     @lazy
     def dates(self) -> dict[tuple[int, int | None], list[Date]]:
         """The dates by month and day."""
         dates = defaultdict(list)
         seen: dict[str, int] = defaultdict(int)
-        for date in find_dates(self.text):
+        for date in self.source.dates:
             seen[written := self.text[date.start : date.end]] += 1
             if seen[written] <= MAX_PLACES:
                 for key in {(day.month, day.day) for day in date.values}:

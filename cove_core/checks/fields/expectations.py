@@ -4,17 +4,19 @@ import re
 from collections import Counter
 
 from cove_core.cases.case import Case
-from cove_core.checks.fields import vocabulary as known
-from cove_core.checks.fields import wording
-from cove_core.checks.fields.amounts import as_numbers
+from cove_core.checks.fields import key_words as known
+from cove_core.checks.fields import rewording
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.fields import singular
-from cove_core.checks.fields.outcome import Leaf, derived, unchecked
-from cove_core.checks.fields.request import Intent, holds_a_document, intent_of
-from cove_core.checks.fields.units import stated_in, unit_of
+from cove_core.checks.fields.form import Form
+from cove_core.checks.fields.intent import Intent, holds_a_document, intent_of
+from cove_core.checks.fields.leaves import Leaf, derived, unchecked
+from cove_core.checks.fields.measured_values import measures_of, unit_asked
+from cove_core.checks.fields.number_values import as_number
+from cove_core.checks.fields.profiles import singular
 from cove_core.schemas.paths import Path
 from cove_core.text.folding import fold, words
 from cove_core.text.numbers import find_numbers
+from cove_core.text.units import unit_named
 
 _PHRASE_WORDS = 8
 _ABSENCES = ("not_in_source", "near_miss")
@@ -24,17 +26,19 @@ _VERSION_OR_HOST = re.compile(r"\d\.\d{1,9}\.\d")
 _WORDS_OF_A_PAGE = 20
 
 
-def excuse_absences(document: Document, leaves: list[Leaf], case: Case) -> bool:
+def excuse_absences(document: Document, form: Form, case: Case) -> bool:
     """Withdraw the faults of values that need not be quoted. False if there is no document."""
+    leaves = form.leaves
     faulty = [leaf for leaf in leaves if leaf.outcome.code and not leaf.field.is_marked_quoted]
     if not faulty:
-        return True
-    is_prompt = case.source_is_prompt and not document.noisy
-    intent = intent_of(document.text if is_prompt else case.question)
+        return intent_of(case) != "invent"
+    intent = intent_of(case)
     found = sum(leaf.outcome.place is not None for leaf in leaves)
     absent = [leaf for leaf in faulty if leaf.outcome.place is None]
-    missing = sum(x.field.role != "derived" and not wording.is_own_wording(x.value) for x in absent)
-    if intent == "invent" or not _is_a_document(document, is_prompt, found, missing):
+    missing = sum(
+        x.field.role != "derived" and not rewording.is_own_wording(x.value) for x in absent
+    )
+    if intent == "invent" or not _is_a_document(document, case, found, missing):
         for leaf in faulty:
             if not _is_wrong_anyway(leaf, intent):
                 leaf.outcome = unchecked("The request does not take it from a source.")
@@ -46,11 +50,23 @@ def excuse_absences(document: Document, leaves: list[Leaf], case: Case) -> bool:
             continue
         if leaf.field.words & _REFERENCES and leaf.value in row_ids:
             leaf.outcome = unchecked("It refers to a row of the answer.")
-        elif place := wording.abbreviation_of(document, leaf):
+        elif place := rewording.abbreviation_of(document, leaf):
             leaf.outcome = derived("It may spell out the source's abbreviation.", place)
+        elif place := rewording.with_the_same_figure(document, leaf):
+            leaf.outcome = derived("The source has it in a shorter or a longer form.", place)
         elif not _is_due(document, leaf, intent, found, _column(leaf) in columns):
             leaf.outcome = unchecked("It is not in the source, and need not be.")
+            if intent == "extract" and _is_foreign_to(document, leaf):
+                leaf.signals["field.foreign"] = -0.7
     return True
+
+
+def _is_foreign_to(document: Document, leaf: Leaf) -> bool:
+    """An extracted text that has no word of its source."""
+    is_text = leaf.field.role != "derived" and isinstance(leaf.value, str)
+    return (
+        is_text and leaf.value != leaf.field.default and not rewording.shares_a_stem(document, leaf)
+    )
 
 
 def _is_wrong_anyway(leaf: Leaf, intent: Intent) -> bool:
@@ -78,22 +94,26 @@ def _quoted_columns(leaves: list[Leaf]) -> set[Path]:
     return set(+leads)
 
 
-def _is_a_document(document: Document, is_prompt: bool, found: int, missing: int) -> bool:
-    if is_prompt:
-        return holds_a_document(document.text, found, missing)
+def _is_a_document(document: Document, case: Case, found: int, missing: int) -> bool:
+    if case.source_is_prompt and not document.noisy:
+        return holds_a_document(case, found, missing)
     # A photo with a sign in it has other things to tell than its words.
     return not document.noisy or found >= missing or len(document.text.split()) >= _WORDS_OF_A_PAGE
 
 
 def _is_due(document: Document, leaf: Leaf, intent: Intent, found: int, among_quoted: bool) -> bool:
     value, field = leaf.value, leaf.field
-    is_figure = bool(as_numbers(value))
+    is_figure = bool(as_number(value))
     is_contradicted = is_figure and leaf.outcome.better is not None
     if value == field.default or (field.role == "derived" and field.marked):
         return False
-    if is_figure and not is_contradicted and (unit := unit_of(field.name)):
-        leaf.outcome.better = stated_in(document, unit)
-        return leaf.outcome.better is not None and intent != "compose"
+    if is_figure and not is_contradicted and (unit := unit_asked(leaf)):
+        measures = measures_of(document, unit)
+        if len(measures) == 1 and measures[0].unit == unit:
+            leaf.outcome.better = measures[0].start, measures[0].end
+        return intent != "compose" and (bool(measures) or not document.numbers)
+    if is_figure and not document.numbers and any(map(unit_named, field.name.split())):
+        return intent != "compose"  # a measure cannot be worked out from no figure at all
     if field.role == "derived":
         is_stated = is_figure and intent != "compose" and _is_stated(document, leaf)
         return is_contradicted or is_stated or field.kind == "currency"
@@ -105,7 +125,7 @@ def _is_due(document: Document, leaf: Leaf, intent: Intent, found: int, among_qu
         return False
     if field.role == "quoted":
         return field.kind not in ("date", "moment") or any(map(str.isdigit, str(value)))
-    is_expected = among_quoted or (intent == "extract" and not wording.is_own_wording(value))
+    is_expected = among_quoted or (intent == "extract" and not rewording.is_own_wording(value))
     return is_figure or _is_phrase_due(document, leaf, is_expected, found)
 
 
@@ -114,10 +134,10 @@ def _is_in_other_words(document: Document, leaf: Leaf) -> bool:
     if kind not in ("name", "person", "organisation", "address", "other"):
         return False
     if outcome.code == "near_miss" and outcome.better:
-        return wording.is_inflected(value, document[outcome.better])
+        return rewording.is_inflected(value, document[outcome.better])
     if kind == "name" and value.islower():
-        return wording.is_paraphrase(document, leaf)  # "rye bread" for "a loaf of rye"
-    return wording.is_translated(document, value)
+        return rewording.is_paraphrase(document, leaf)  # "rye bread" for "a loaf of rye"
+    return rewording.is_translated(document, value)
 
 
 def _is_stated(document: Document, leaf: Leaf) -> bool:
@@ -143,10 +163,10 @@ def _words_beside_figures(document: Document) -> tuple[Counter[str], set[str]]:
 
 def _may_be_a_judgement(document: Document, leaf: Leaf) -> bool:
     """With no request to go by: a score, or a name that is made of the source's words."""
-    if readings := as_numbers(leaf.value):
-        return leaf.field.role == "unsure" and 0 <= readings[0] <= 100
+    if number := as_number(leaf.value):
+        return leaf.field.role == "unsure" and 0 <= number.values[0] <= 100
     is_plain_name = leaf.field.name == "name" and leaf.outcome.code == "not_in_source"
-    return is_plain_name and wording.is_paraphrase(document, leaf)
+    return is_plain_name and rewording.is_paraphrase(document, leaf)
 
 
 def _is_phrase_due(document: Document, leaf: Leaf, is_expected: bool, found: int) -> bool:
@@ -159,14 +179,14 @@ def _is_phrase_due(document: Document, leaf: Leaf, is_expected: bool, found: int
     if any(document.numbers.keys().isdisjoint(n.values + n.unscaled) for n in find_numbers(value)):
         return True
     if leaf.outcome.code == "near_miss" and leaf.outcome.better:
-        if not field.in_list and wording.is_shortened(document, value, leaf.outcome.better):
+        if not field.in_list and rewording.is_shortened(document, value, leaf.outcome.better):
             return False
         return not document[leaf.outcome.better].islower()  # a name, not a word in another form
     if field.words <= _CAPTIONS and not field.in_list:
         is_expected = is_expected and (leaf.outcome.better is not None or field.name == "title")
     elif leaf.outcome.better or (found and len(terms) > 1 and value.istitle()):
         is_expected = True
-    return is_expected and not wording.is_paraphrase(document, leaf)
+    return is_expected and not rewording.is_paraphrase(document, leaf)
 
 
 def _states_its_years(document: Document) -> bool:

@@ -1,7 +1,12 @@
-"""What the request asks for, which decides whether a value has to stand in the source."""
+"""What the request asks for, which decides whether a value has to stand in the source.
+
+Only the request's own words count, never those of a document that it holds.
+"""
 
 import re
 from typing import Literal
+
+from cove_core.cases.case import Case
 
 Intent = Literal["extract", "compose", "invent", "unknown"]
 
@@ -12,10 +17,11 @@ _EXTRACT = re.compile(
     r"|\b(?:text|document|receipt|invoice|e-?mail|table|contract) (?:below|above)|提取|抽出"
 )
 _INVENT = re.compile(
-    rf"{_ORDER}(?:invent|imagine|make up|brainstorm|come up with|translate|erfinde|übersetze"
+    rf"{_ORDER}(?:(?:invent|imagine|make up|brainstorm|come up with|translate|erfinde|übersetze"
     r"|inventa|traduce|inventez?|tradui[st])\b"
-    r"|\b(?:fictional|fictitious|imaginary|made-up|fake|dummy|mock|synthetic|random)\b"
-    r"|\b(?:generate|create)\b[^.\n]{0,30}\b(?:test|sample|example|new|similar|more)\b"
+    r"|(?:generate|create|make|write|produce|give|return|need)\b[^.\n]{0,30}\b(?:fictional|fake"
+    r"|fictitious|imaginary|made-up|dummy|mock|synthetic|random)\b"
+    r"|(?:generate|create)\b[^.\n]{0,30}\b(?:test|sample|example|new|similar|more)\b)"
 )
 _COMPOSE = re.compile(
     rf"{_ORDER}(?:classify|categori[sz]e|rate|review|assess|evaluate|grade|judge|summari[sz]e"
@@ -25,29 +31,34 @@ _COMPOSE = re.compile(
     r"(?! (?:\w+ ){0,2}json\b)|^(?:is|are|does|should) "
 )
 _ASKS = re.compile(rf"\?|{_ORDER}(?:give|list|name|tell|describe|provide|return|what|who|which)\b")
+# The clause that names what is wanted, up to its end: "Reply with JSON" selects nothing.
 _SELECTS = re.compile(
-    r"\b(?:only|that|which|who|whose|where|with|without|over|under|above|than|top|first|last"
-    r"|most|least|except|excluding|\w{3,}est)\b"
+    r"(?:^|[.!?] )(?!reply|respond|answer|use\b|format)[^.!?]*?\b(?:only(?! json)|that|which|who"
+    r"|whose|where|with(?! (?:their|its|the|a|an|json)\b)|without|over|under|above|than|top|first"
+    r"|last|most|least|except|excluding|(?:larg|small|high|low|lat|earli|cheap|bigg|old|new)est)\b"
 )
 _DIGITS_OF_A_RECORD = 6
 
 
-def intent_of(request: str) -> Intent:
-    instruction = _instruction(request)
-    extracts = _EXTRACT.search(instruction)
-    if extracts and extracts.start() == 0:
-        return "extract"
-    if _INVENT.search(instruction):
+def intent_of(case: Case) -> Intent:
+    """An order to extract outweighs the others, which may be a document's first or last line."""
+    intents = set(map(_intent_in, _instructions(case)))
+    order: tuple[Intent, ...] = ("extract", "invent", "compose")
+    return next((intent for intent in order if intent in intents), "unknown")
+
+
+def _intent_in(instruction: str) -> Intent:
+    extracts, composes = _EXTRACT.search(instruction), _COMPOSE.search(instruction)
+    if _INVENT.search(instruction) and not (extracts and extracts.start() == 0):
         return "invent"
-    composes = _COMPOSE.search(instruction)
     if extracts and not (composes and composes.start() < extracts.start()):
         return "extract"
     return "compose" if composes else "unknown"
 
 
-def holds_a_document(prompt: str, found: int, missing: int) -> bool:
+def holds_a_document(case: Case, found: int, missing: int) -> bool:
     """Whether a prompt has the facts in it, given how many of the answer's values it has."""
-    instruction = _instruction(prompt)
+    prompt, instruction = case.source.text, "\n".join(_instructions(case))
     lines = prompt[:2000].strip().splitlines()
     figures = [sum(map(str.isdigit, line)) for line in lines]
     has_body = len(prompt) > 300 or len(lines) > 3 or sum(figures[1:]) >= _DIGITS_OF_A_RECORD
@@ -56,18 +67,15 @@ def holds_a_document(prompt: str, found: int, missing: int) -> bool:
     is_request = _ASKS.search(instruction) or _COMPOSE.search(instruction)
     if has_body:
         # An answer that has nothing of a page of figures was copied from elsewhere.
-        is_page = sum(figures) > 24 or (not is_request and sum(map(bool, figures)) >= 3)
+        is_page = sum(figures) > 24 or sum(map(bool, figures)) >= 3
         return found >= max(missing, 1) or (not found and is_page)
     return not is_request and found >= max(missing, 1) and any(figures)
 
 
-def selects_rows(request: str) -> bool:
+def selects_rows(case: Case) -> bool:
     """Whether the request may want only some of the rows."""
-    return bool(_SELECTS.search(request[:300].lower().partition("\n")[0]))
+    return any(map(_SELECTS.search, _instructions(case)))
 
 
-def _instruction(request: str) -> str:
-    """A prompt with a document in it gives its orders first or last."""
-    if len(request) > 400:
-        request = request[:250] + "\n" + request[-150:]
-    return request.lower().strip()
+def _instructions(case: Case) -> list[str]:
+    return [text.lower() for text in case.instructions]

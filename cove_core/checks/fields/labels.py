@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from cove_core.checks.fields import vocabulary as known
+from cove_core import locales
+from cove_core.checks.fields import key_words as known
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.fields import key_words, singular
-from cove_core.checks.fields.outcome import Leaf, Outcome, fault
+from cove_core.checks.fields.leaves import Leaf, Outcome, doubt
+from cove_core.checks.fields.profiles import singular, split_key
 from cove_core.text.folding import Place, find_words, fold, words
 
 # A label starts its line or cell. It is read backwards, from the value.
@@ -21,10 +22,9 @@ _NAMED_FIGURE = re.compile(
     r"""(?<!\w)([^\W\d]{1,40}+)(?: (?:number|no|nr|id)\b)?[ \t"':=#.]{1,4}+[$€£]?"""
     r"((?:[a-z]{1,8}[-/_]?)?-?\d(?:[\w/-]|[.,]\d){0,40})"
 )
-# A legal text names the role after the party: `Ann Lee ("the Tenant")`, `Ann Lee, Plaintiff,`.
-_DEFINED_ROLE = re.compile(r"\.?\s?\(([^()\d]{3,24})\)|\.?, ([A-Z][a-z]{4,10})[,.;]")
 _LINKS = frozenset({"is", "was", "were", "are", "of"})
 _SENTENCE_END = re.compile(r"(?<=\w{3})\. [A-Z]")
+_COLON = re.compile("[:：]")
 _SHORT_FORMS = {"number": ("no", "nr", ""), "id": ("no", "number", "")}
 _PRECISE_KINDS = ("identifier", "phone", "link", "date", "moment")
 _MAX_SIBLINGS = 60
@@ -34,7 +34,7 @@ def label_before(document: Document, start: int) -> list[str]:
     """The words before a value on its line, or on the line above if it has the line to itself."""
     before = document.text[start - 80 if start > 80 else 0 : start]
     match = _LABEL_BACKWARDS.match(before[::-1])
-    return key_words(match[1][::-1]) if match else []
+    return split_key(match[1][::-1]) if match else []
 
 
 def label_spellings(leaf: Leaf) -> Iterator[str]:
@@ -91,7 +91,7 @@ def _own_word(leaf: Leaf) -> str:
     """The word that tells a field from those beside it: "policy" for `policy_number`."""
     own = [word for word in leaf.field.name.split() if word not in known.VAGUE][-1:]
     others = (key for key in islice(leaf.siblings, _MAX_SIBLINGS) if key != leaf.path[-1])
-    return "" if not own or any(key_words(key)[-1:] == own for key in others) else own[0]
+    return "" if not own or any(split_key(key)[-1:] == own for key in others) else own[0]
 
 
 def before_next_label(document: Document, leaf: Leaf, start: int, end: int) -> int:
@@ -104,7 +104,11 @@ def before_next_label(document: Document, leaf: Leaf, start: int, end: int) -> i
 
 def labelled_text(document: Document, leaf: Leaf) -> Place | None:
     """The text after the field's name and a colon, if the source has just one such."""
-    cells = [c for c in labelled_cells(document, leaf) if ":" in document[max(c[0] - 4, 0), c[0]]]
+    cells = [
+        c
+        for c in labelled_cells(document, leaf)
+        if _COLON.search(document.text, max(c[0] - 4, 0), c[0])
+    ]
     if len(cells) != 1 or leaf.field.in_list:
         return None
     start, end = cells[0]
@@ -122,18 +126,12 @@ def attached_label(document: Document, leaf: Leaf, place: Place) -> Place | None
     return None
 
 
-def beside_own_label(document: Document, leaf: Leaf, places: list[Place]) -> Place | None:
-    if len(places) > 1:
-        for place in places:
-            if leaf.field.words.intersection(label_before(document, place[0])):
-                return place
-    return None
-
-
 def check_label(
     document: Document, leaf: Leaf, places: list[Place], labelled: list[Place]
 ) -> Outcome | None:
-    """A fault if the field's label has other values, and this one only has other labels."""
+    """A doubt if the field's label has other values, and this one only has other labels."""
+    if mistaken := _in_another_column(document, leaf, places):
+        return mistaken
     if not labelled or any(a < end and start < b for a, b in labelled for start, end in places):
         return None
     labels = [label_before(document, start) for start, _ in places]
@@ -142,40 +140,29 @@ def check_label(
     return None
 
 
+def _in_another_column(document: Document, leaf: Leaf, places: list[Place]) -> Outcome | None:
+    """The field's name has the heading of one column, and the value stands only in others."""
+    if leaf.field.in_list or len(leaf.field.words) + len(leaf.field.parent) < 2:
+        return None
+    cells = [document.source.cell_at(start) for start, _ in places]
+    if not cells or not cells[0] or not all(cell and cell.column_header for cell in cells):
+        return None
+    own = leaf.field.words.union(leaf.field.parent)
+
+    def is_asked_for(heading: str) -> bool:
+        terms = set(map(singular, split_key(heading)))
+        return bool(terms) and terms <= own
+
+    if any(cell and is_asked_for(cell.column_header) for cell in cells):
+        return None
+    row = document.row_at(places[0][0])
+    asked = [cell for cell in row[1:] if is_asked_for(cell.column_header) and cell.text]
+    better = (asked[0].start, asked[0].end) if len(asked) == 1 else None
+    return better and wrong_label([cells[0].column_header], places[0], better)
+
+
 def wrong_label(label: list[str], place: Place, better: Place | None) -> Outcome:
-    return fault("wrong_label", f'is what the source gives for "{" ".join(label)}"', place, better)
-
-
-def check_party(document: Document, leaf: Leaf, places: list[Place], party: str) -> Outcome | None:
-    """A fault if the source introduces the value as the other side: a buyer for a seller."""
-    terms = _party_terms(document, places[0])
-    if terms.isdisjoint(known.OPPOSITES.get(party, ())):
-        return None
-    if any(_party_terms(document, place) & known.PARTIES[party] for place in places):
-        return None
-    note = f"is the {_role_among(terms)} in the source"
-    return fault("wrong_label", note, places[0], labelled_text(document, leaf))
-
-
-def _role_among(terms: set[str]) -> str:
-    return next(party for party, labels in known.PARTIES.items() if terms & labels)
-
-
-def starts_other_party(line: str) -> bool:
-    """Whether a line such as "Bill to:" ends the letterhead."""
-    return fold(line.partition(":")[0]) in known.PARTIES["customer"]
-
-
-def _party_terms(document: Document, place: Place) -> set[str]:
-    terms = set()
-    if label := label_before(document, place[0]):
-        label = label[:-1] if label[-1] == "name" else label
-        terms = {singular("".join(label[-1:])), singular("".join(label[-2:]))}
-        if ":" not in document[max(place[0] - 4, 0), place[0]]:
-            terms -= {"to", "from"}  # without a colon these are ordinary words
-    if defined := _DEFINED_ROLE.match(document.text, place[1]):
-        terms.update(words(defined[1] or defined[2])[-1:])
-    return terms
+    return doubt("wrong_label", f'is what the source gives for "{" ".join(label)}"', place, better)
 
 
 def _names_another_field(leaf: Leaf, label: list[str]) -> bool:
@@ -186,7 +173,7 @@ def _names_another_field(leaf: Leaf, label: list[str]) -> bool:
     keys = {fold(key) for key in siblings}
     if any("".join(named[start:]) in keys for start in range(len(named))):
         return True
-    theirs = {word for key in siblings for word in key_words(key)} - known.VAGUE
+    theirs = {word for key in siblings for word in split_key(key)} - known.VAGUE
     if theirs.intersection(named[-1:]) and leaf.field.words.isdisjoint(map(singular, named)):
         return True
     # In a nested object, the field's own label may be that of another object.
@@ -196,5 +183,6 @@ def _names_another_field(leaf: Leaf, label: list[str]) -> bool:
         and named == label
         and len(leaf.path) == 1
         and len(label) <= 3
+        and label[-1] not in locales.listed("function_words")
         and not leaf.field.words <= set(label)
     )

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cove_core.checks.fields import vocabulary as known
+from cove_core.checks.fields import key_words as known
 from cove_core.checks.fields.document import Document
 from cove_core.text.folding import Place, abbreviates, find_words, fold, words
 

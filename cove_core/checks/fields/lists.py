@@ -1,9 +1,9 @@
-"""The lists of an answer, as tables of rows."""
+"""The lists of an answer, as rows of cells."""
 
 from dataclasses import dataclass, field
 
-from cove_core.checks.fields.fields import key_words, singular
-from cove_core.checks.fields.outcome import Leaf
+from cove_core.checks.fields.leaves import Leaf
+from cove_core.checks.fields.profiles import singular, split_key
 from cove_core.schemas.paths import Path
 from cove_core.text.folding import Place
 
@@ -17,28 +17,26 @@ class Row:
 
 
 @dataclass(slots=True)
-class Table:
+class RowList:
     path: Path
     rows: list[Row]
-    adds_up: bool = False
-    """The rows come to the total, so none can be missing."""
 
     @property
     def words(self) -> list[str]:
         keys = [step for step in self.path if isinstance(step, str)]
-        return [singular(word) for word in key_words(keys[-1])] if keys else []
+        return [singular(word) for word in split_key(keys[-1])] if keys else []
 
     @property
     def has_objects(self) -> bool:
         return bool(self.rows[0].cells[0].siblings)
 
 
-def tables_of(leaves: list[Leaf]) -> list[Table]:
+def lists_of(leaves: list[Leaf]) -> list[RowList]:
     """A value belongs to the innermost list that holds it."""
     lists: dict[Path, dict[int, Row]] = {}
     for leaf in leaves:
-        if leaf.field.in_list:
+        if leaf.field.in_list and leaf.position is None:
             depth, index = [(d, s) for d, s in enumerate(leaf.path) if isinstance(s, int)][-1]
             rows = lists.setdefault(leaf.path[:depth], {})
             rows.setdefault(index, Row(index)).cells.append(leaf)
-    return [Table(path, list(rows.values())) for path, rows in lists.items()] if lists else []
+    return [RowList(path, list(rows.values())) for path, rows in lists.items()]

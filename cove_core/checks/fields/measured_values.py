@@ -1,53 +1,87 @@
-"""Fields named for a unit, such as `weight_kg`, whose value may be converted from another."""
+"""Numbers with units: 500 mcg is not 500 mg, and 1200 g is 1.2 kg."""
 
-import re
 from collections import defaultdict
+from decimal import Decimal
+from itertools import islice, pairwise
 
-from cove_core.checks.fields.document import Document
-from cove_core.text.folding import Place
+from cove_core.checks.fields.document import MAX_PLACES, Document
+from cove_core.checks.fields.leaves import Leaf, Outcome, derived, doubt
+from cove_core.text.numbers import Number, find_numbers
+from cove_core.text.units import Unit, convert, unit_named
 
-# The units of one dimension. Each has its spellings, in the singular.
-_DIMENSIONS = (
-    "ms/millisecond s/sec/second min/minute h/hr/hour day/night week month yr/year",
-    "mg/milligram g/gram kg/kilo/kilogram lb/pound oz/ounce ton/tonne",
-    "mm cm m/meter/metre km/kilometer/kilometre inch/inche ft/foot/feet mi/mile",
-    "ml l/liter/litre gallon",
-    "kb mb gb tb",
-    "celsius fahrenheit kelvin",
-)
-_UNITS = {
-    spelling: (dimension, unit)
-    for dimension, units in enumerate(_DIMENSIONS)
-    for unit in units.split()
-    for spelling in unit.split("/")
-}
-_MEASURE = re.compile(r"(?<![\d.,])(\d[\d.,]{0,20}+)[ -]?([a-z]{1,12})\b")
+_UNIT_KEYS = ("unit", "units", "uom")
+_LONGEST_TEXT = 200
+_ROUNDED_BY = Decimal("0.005")
 
 
-def unit_of(name: str) -> str | None:
-    """The unit that a field's name ends with."""
-    last = name.rpartition(" ")[2]
+def unit_asked(leaf: Leaf) -> Unit | None:
+    """The unit that the field's name ends with, or that a field beside it gives."""
+    words = leaf.field.name.split()
+    for key in (*_UNIT_KEYS, f"{leaf.path[-1]}_unit") if leaf.siblings else ():
+        if isinstance(named := leaf.siblings.get(key), str):
+            # A row's unit belongs to its quantity, not to its price.
+            return unit_named(named) if leaf.field.kind != "amount" else None
+    unit = unit_named(words[-1]) if len(words[-1]) > 1 or len(words) > 1 else None
     # Alone, `year` or `day` is part of a date, while `years` is a length of time.
-    is_calendar = last in ("year", "month", "day", "week", "hour", "minute", "min")
-    return None if is_calendar else _spelling(last)
+    is_calendar = unit and unit.name == words[-1] and unit.dimension == "duration"
+    return None if is_calendar else unit
 
 
-def stated_in(document: Document, unit: str) -> Place | None:
-    """The source's measure in that unit, if it uses no other unit of the same dimension."""
-    dimension, name = _UNITS[unit]
-    used = document.index(_measures).get(dimension, {})
-    return used[name] if used.keys() == {name} else None
+def is_other_unit(asked: Unit | None, number: Number) -> bool:
+    given = number.unit
+    return bool(asked and given and given.dimension == asked.dimension and given != asked)
 
 
-def _spelling(word: str) -> str | None:
-    return next((form for form in (word, word.removesuffix("s")) if form in _UNITS), None)
+def converted_from(document: Document, value: Decimal, unit: Unit) -> Outcome | None:
+    """The measure that comes to the value, alone or with the next, as in "5 ft 10 in"."""
+    measures = measures_of(document, unit)
+    amounts = [convert(m.values[0], m.unit or unit, unit) or Decimal(0) for m in measures]
+    candidates = [(amount, m, m) for amount, m in zip(amounts, measures, strict=True)]
+    candidates += [
+        (a + b, first, last)
+        for (a, first, _), (b, last, _) in pairwise(candidates)
+        if last.start - first.end < 12
+    ]
+    for amount, first, last in candidates:
+        is_rounded = first.unit != unit and not value % 1 and abs(amount - value) < Decimal("0.5")
+        if is_rounded or abs(amount - value) <= abs(value) * _ROUNDED_BY * (first.unit != unit):
+            return derived("It is the source's measure in another form.", (first.start, last.end))
+    return None
 
 
-def _measures(document: Document) -> dict[int, dict[str, Place]]:
-    """The first place of each unit, by dimension."""
-    used: dict[int, dict[str, Place]] = defaultdict(dict)
-    for match in _MEASURE.finditer(document.lower):
-        if spelling := _spelling(match[2]):
-            dimension, name = _UNITS[spelling]
-            used[dimension].setdefault(name, match.span(1))
-    return used
+def measures_of(document: Document, unit: Unit) -> list[Number]:
+    """The source's first numbers that measure what the unit does."""
+    return document.index(_by_dimension).get(unit.dimension, [])
+
+
+def check_measures_in_text(document: Document, leaf: Leaf) -> Outcome | None:
+    """For a text that the source lacks. None if its units neither explain that nor are wrong."""
+    text = leaf.value
+    numbers = list(find_numbers(text)) if len(text) <= _LONGEST_TEXT else []
+    for stated in numbers:
+        if not stated.unit:
+            continue
+        if converted := converted_from(document, stated.values[0], stated.unit):
+            rest = (text[: stated.start] + text[stated.end :]).strip()
+            if len(numbers) == 1 and unit_named(rest) == stated.unit:
+                return converted
+            continue
+        same = islice(document.numbers.get(stated.values[0], ()), MAX_PLACES)
+        if other := next((n for n in same if is_other_unit(stated.unit, n)), None):
+            return wrong_unit(other)
+    return None
+
+
+def wrong_unit(number: Number) -> Outcome:
+    given = number.unit.name if number.unit else "/".join(sorted(number.currencies)[:3])
+    return doubt(
+        "wrong_unit", f"has another unit in the source: {given}", (number.start, number.end)
+    )
+
+
+def _by_dimension(document: Document) -> dict[str, list[Number]]:
+    measures: dict[str, list[Number]] = defaultdict(list)
+    for number in document.source.numbers:
+        if number.unit and len(measures[number.unit.dimension]) < 4 * MAX_PLACES:
+            measures[number.unit.dimension].append(number)
+    return dict(measures)

@@ -1,38 +1,23 @@
-"""The metrics of a structured answer, and the inputs of its confidence."""
+"""The task metrics of a structured answer. They inform `Policy.paper()`, not the confidence."""
 
-from cove_core.checks.fields.outcome import Leaf
-from cove_core.checks.protocol import Result, Score
-from cove_core.records import Finding
+from collections.abc import Iterator
 
-_NO_FLAGS = {"document.absent": 0.0, "document.misplaced": 0.0, "document.doubted": 0.0}
+from cove_core.checks.fields.form import form_of
+from cove_core.checks.protocol import Answer, Score
+
 _FORMAT_FAULTS = ("wrong_kind", "placeholder", "extra_text", "partial_value")
+_ABOUT_LISTS = ("missing_row", "repeated_row", "sum_mismatch")
 
 
-def measure(leaves: list[Leaf], findings: list[Finding]) -> list[Result]:
-    """`findings` are those about lists and sums. Nothing is measured if nothing was checked."""
-    checked = [leaf for leaf in leaves if leaf.outcome.status != "unchecked"]
-    if not checked:
-        return []
-    # Rows are many, so they count only by their share, unless the answer is all rows.
-    is_all_rows = all(leaf.field.in_list for leaf in checked)
-    features = dict(_NO_FLAGS)
-    errors = doubts = malformed = 0
-    for leaf in checked:
-        outcome, in_list = leaf.outcome, leaf.field.in_list
-        if outcome.code and outcome.is_error:
-            errors += 1
-            malformed += outcome.code in _FORMAT_FAULTS
-            if is_all_rows or not in_list:
-                features["document.misplaced" if outcome.place else "document.absent"] = 1.0
-        elif outcome.code:
-            doubts += 1
-            if not in_list:
-                features["document.doubted"] = 1.0
-    list_errors = [finding.severity for finding in findings].count("error")
-    accuracy = 1 - (errors + list_errors) / (len(checked) + list_errors)
-    features["document.error_share"] = 1 - accuracy
-    return [
-        Score("extraction_accuracy", accuracy),
-        Score("format_compliance", 1 - malformed / len(checked)),
-        Score("confidence", accuracy * (1 - doubts / len(checked) / 2)),
-    ]
+def score_fields(answer: Answer) -> Iterator[Score]:
+    form = form_of(answer)
+    outcomes = [x.outcome for x in form.leaves if x.outcome.status != "unchecked"] if form else []
+    if not outcomes:
+        return
+    strong = [outcome.code for outcome in outcomes if outcome.is_strong_doubt]
+    slight = sum(outcome.code is not None for outcome in outcomes) - len(strong)
+    of_lists = sum(f.code in _ABOUT_LISTS and f.severity == "error" for f in answer.findings)
+    accuracy = 1 - (len(strong) + of_lists) / (len(outcomes) + of_lists)
+    yield Score("extraction_accuracy", accuracy)
+    yield Score("format_compliance", 1 - sum(c in _FORMAT_FAULTS for c in strong) / len(outcomes))
+    yield Score("confidence", accuracy * (1 - slight / len(outcomes) / 2))

@@ -1,12 +1,11 @@
 """What a field's name and schema say about its value: its role, its kind and its label."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from cove_core.checks.fields import vocabulary as known
-from cove_core.errors import UsageError
+from cove_core.checks.fields import key_words as known
 from cove_core.markers import ROLE_KEYWORD
 from cove_core.schemas import Node, Schema
 from cove_core.schemas.paths import Path, format_path
@@ -18,10 +17,8 @@ Kind = Literal[
     "amount", "currency", "quotation", "other",
 ]  # fmt: skip
 
+_LONGEST_DESCRIPTION = 300
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_LABEL_TERMS = known.INCLUDING.union(
-    known.EXCLUDING, {"to", "be", "pay"}, *known.AMOUNT_LABELS.values()
-)
 _FORMATS: dict[str, Kind] = {
     "date": "date",
     "date-time": "moment",
@@ -51,7 +48,7 @@ _DESCRIBED_AS: tuple[tuple[re.Pattern[str], Role], ...] = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Field:
     address: str
     name: str
@@ -63,20 +60,23 @@ class Field:
     marked: bool
     """The user set the role."""
     kind: Kind
-    concept: str | None
-    """For an amount, its key in `AMOUNT_LABELS`."""
-    party: str | None
-    """For a name or an address, its key in `PARTIES`."""
     in_list: bool
     default: object
     examples: tuple[object, ...]
+    parent: tuple[str, ...]
+    """The words of the key above its own."""
+    description: str
+    nullable: bool
+    choices: tuple[object, ...]
+    keys: "Field | None" = None
+    """The keys of a dictionary, where the model chooses them. `choices` has the fixed ones."""
 
     @property
     def is_marked_quoted(self) -> bool:
         return self.marked and self.role == "quoted"
 
 
-def key_words(key: str) -> list[str]:
+def split_key(key: str) -> list[str]:
     return words(_CAMEL_HUMP.sub(" ", key[:200]))
 
 
@@ -88,26 +88,6 @@ def singular(word: str) -> str:
     return word if word.endswith(("ss", "us", "is", "as")) else word.removesuffix("s")
 
 
-def amount_concept(label: frozenset[str]) -> str | None:
-    """Which amount a label names: "total incl. VAT" is a total, but "total VAT" is a tax."""
-    return _concept_of_terms(label & _LABEL_TERMS)
-
-
-@lru_cache(maxsize=1024)
-def _concept_of_terms(label: frozenset[str]) -> str | None:
-    concepts = [name for name, terms in known.AMOUNT_LABELS.items() if label & terms]
-    if label >= {"to", "be", "paid"} or label >= {"to", "pay"}:
-        return "total"
-    if "total" in concepts and concepts[0] not in ("count", "change", "subtotal"):
-        if label & known.EXCLUDING:
-            return "subtotal"
-        if label & known.INCLUDING or concepts[0] == "rounding":
-            return "total"
-        if concepts[0] == "paid" and "due" in label:
-            return "total"
-    return concepts[0] if concepts else None
-
-
 @lru_cache(maxsize=4096)
 def field_at(schema: Schema | None, path: Path) -> Field:
     """The path has 0 for each index."""
@@ -115,17 +95,12 @@ def field_at(schema: Schema | None, path: Path) -> Field:
     for step in path:
         nodes.append(nodes[-1].child(step))
     node = nodes[-1]
-    keys = [key_words(step) for step in path if isinstance(step, str)] or [[]]
+    keys = [split_key(step) for step in path if isinstance(step, str)] or [[]]
     own = [singular(word) for word in keys[-1]]
     parent = [singular(word) for word in keys[-2]] if len(keys) > 1 else []
-    concept = _concept(own)
-    kind = _FORMATS.get(node.get("format")) or ("amount" if concept else _kind(own, parent))
+    kind = _FORMATS.get(node.get("format")) or _kind(own, parent)
     marks = [mark for ancestor in nodes if (mark := ancestor.get(ROLE_KEYWORD))]
-    if marks and marks[-1] not in ("quoted", "derived", "free"):
-        raise UsageError(
-            f'{ROLE_KEYWORD} must be "quoted", "derived" or "free", not {marks[-1]!r}.'
-        )
-    return Field(
+    field = Field(
         address=format_path(path),
         name=" ".join(keys[-1]) or "value",
         words=frozenset(own),
@@ -133,22 +108,19 @@ def field_at(schema: Schema | None, path: Path) -> Field:
         role=marks[-1] if marks else _role(node, own, parent, kind),
         marked=bool(marks),
         kind=kind,
-        concept=concept,
-        party=_party(own) or _party(parent),
         in_list=0 in path,
         default=node.get("default"),
         examples=tuple(node.get("examples") or ()),
+        parent=tuple(parent),
+        description=str(node.get("description", ""))[:_LONGEST_DESCRIPTION].lower(),
+        nullable="null" in node.types,
+        choices=tuple(node.enum),
     )
-
-
-def _concept(own: list[str]) -> str | None:
-    """Only a plain name has one: `total_amount` is the total, and `total_assets` is not."""
-    terms = frozenset(own) - known.LABEL_FILLER - known.FINAL - known.INCLUDING - known.EXCLUDING
-    if terms <= frozenset().union(*known.AMOUNT_LABELS.values()) and own != ["due"]:
-        concept = amount_concept(frozenset(own))
-        if concept not in ("count", "fee") and not terms & {"card", "payment", "delivery"}:
-            return concept
-    return None
+    if not isinstance(node.get("additionalProperties") or node.get("patternProperties"), dict):
+        return field
+    role = field.role if marks or field.role == "free" else "unsure"
+    keys_field = replace(field, label="", role=role, kind="other", choices=tuple(node.properties))
+    return replace(field, keys=replace(keys_field, name=f"key of {field.name}", in_list=True))
 
 
 def _kind(own: list[str], parent: list[str]) -> Kind:
@@ -164,7 +136,7 @@ def _kind(own: list[str], parent: list[str]) -> Kind:
         if owner in ("phone", "link", "currency"):
             return owner
         if {"ip", "mac", "wallet", "web", "street"}.intersection(own):
-            return "name"
+            return "name" if "street" in own else "other"
     if own[:1] == ["date"] and head != ["time"]:
         return "date"
     return next((kind for terms, kind in _KINDS if terms.intersection(head)), "other")
@@ -192,8 +164,3 @@ def _role(node: Node, own: list[str], parent: list[str], kind: Kind) -> Role:
         return "derived"
     is_reckoned = own[:2] in (["number", "of"], ["age", "at"]) or known.FREE.intersection(own[:1])
     return "derived" if is_reckoned or is_in_judgement else "unsure"
-
-
-def _party(own: list[str]) -> str | None:
-    terms = {*own, "".join(own[:2])}
-    return next((party for party, labels in known.PARTIES.items() if labels & terms), None)

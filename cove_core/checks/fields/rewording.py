@@ -5,13 +5,15 @@ from collections import defaultdict
 from itertools import islice, pairwise
 
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.outcome import Leaf
+from cove_core.checks.fields.leaves import Leaf
 from cove_core.text.folding import Place, abbreviates, words
 
 _STEM = 4
 _NEARBY_CHARS = 40
 _NEXT_NAME = re.compile(r" [A-Z]")
 _CAPITALS = re.compile(r"\b[A-Z]\d?[A-Z]{1,4}\b")
+_WORD_AND_FIGURE = re.compile(r"(?P<word>[^\W\d_]{2,20}) ?(?P<figure>\d[\d.]{0,8})")
+_WORD_BEFORE = re.compile(r"\b([^\W\d_]+) ?\Z")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _MAX_ABBREVIATIONS = 2000
 
@@ -28,6 +30,28 @@ def abbreviation_of(document: Document, leaf: Leaf) -> Place | None:
         if is_acronym or (is_telling and len(terms) == 1 and abbreviates(short, terms[0])):
             return None if leaf.outcome.code == "near_miss" else place
     return None
+
+
+def with_the_same_figure(document: Document, leaf: Leaf) -> Place | None:
+    """Where the source has "Fiscal 2019" for "FY2019", or "win 11" for "Windows 11"."""
+    parts = _WORD_AND_FIGURE.fullmatch(leaf.value) if isinstance(leaf.value, str) else None
+    if not parts or leaf.field.kind == "identifier":
+        return None
+    own = parts["word"].lower()
+    for start, end in document.find(parts["figure"]):
+        if before := _WORD_BEFORE.search(document.text, max(start - _NEARBY_CHARS, 0), start):
+            theirs = before[1].lower()
+            is_initials = (
+                parts["word"].isupper() and own[0] == theirs[0] and len(own) < 4 < len(theirs)
+            )
+            if is_initials or (len(theirs) > 2 and own.startswith(theirs)):
+                return before.start(), end
+    return None
+
+
+def shares_a_stem(document: Document, leaf: Leaf) -> bool:
+    stems = document.index(_stems)
+    return any(term[:_STEM] in stems for term in words(leaf.value[:200]))
 
 
 def is_own_wording(value: object) -> bool:
@@ -78,12 +102,11 @@ def is_translated(document: Document, value: str) -> bool:
 def _abbreviations(document: Document) -> dict[str, dict[str, Place]]:
     """By first letter. A text that is mostly in capitals does not show which they are."""
     found: dict[str, dict[str, Place]] = defaultdict(dict)
-    head = document.text[:2000]
-    if sum(map(str.islower, head)) > sum(map(str.isupper, head)):
+    if not document.is_in_capitals:
         for match in islice(_CAPITALS.finditer(document.text), _MAX_ABBREVIATIONS):
             found[match[0][0].lower()].setdefault(match[0].lower(), match.span())
     return found
 
 
 def _stems(document: Document) -> set[str]:
-    return {word[:_STEM] for word in words(document.text)}
+    return {word.text[:_STEM] for word in document.source.words}

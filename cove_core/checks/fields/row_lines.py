@@ -1,22 +1,29 @@
 """Tie each row to its line of the source, and catch a value from another row or column."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
-from cove_core.checks.fields.amounts import as_numbers
 from cove_core.checks.fields.document import MAX_PLACES, Document
 from cove_core.checks.fields.labels import figure_after
-from cove_core.checks.fields.outcome import Leaf, fault, quoted
-from cove_core.checks.fields.tables import Row, Table
+from cove_core.checks.fields.leaves import Leaf, Outcome, doubt, quoted
+from cove_core.checks.fields.lists import Row, RowList
+from cove_core.checks.fields.number_values import as_number
 from cove_core.text.dates import find_dates
 from cove_core.text.folding import Place, abbreviates, fold
+from cove_core.text.source import within
+from cove_core.text.tables import Cell
 
-_DELIMITERS = (r"\|", r"\t", ";", ",", r" {2,}")
 _CENTS = re.compile(r"[.,]\d\d$")
 _CODE = re.compile(r"0\d|\d{6}|\d+[A-WYZa-wyz]")
 
+_Clash = tuple[Leaf, Outcome, bool]
+"""A cell that is not what its column has, the doubt, and whether marks part the columns."""
 
-def check_rows(document: Document, table: Table) -> None:
+
+def check_rows(document: Document, table: RowList) -> None:
     """Sets each row's line, and corrects the outcomes of its cells."""
     taken: set[Place] = set()
     for row in table.rows:
@@ -30,13 +37,19 @@ def check_rows(document: Document, table: Table) -> None:
     adjacent = sum(not document[a[1], b[0]].strip(", \r\n") for a, b in _close_pairs(lines))
     has_own_lines = len(taken) == len(located)
     is_tabular = has_own_lines and 2 * adjacent >= max(len(lines) - 1, 1)
-    header = _header(document, lines[0], located[0][0])
+    clashes: list[_Clash] = []
+    agreeing: Counter[str] = Counter()
     for row, line in located:
         strays = [cell for cell in row.cells if not _settle_on(document, cell, line)]
-        if header:
-            _check_columns(document, row, line, *header)
+        clashes += _check_columns(document, row, line, agreeing)
         for cell in strays if has_own_lines else ():
-            _check_stray(document, row, line, cell, is_tabular)
+            is_another_rows = any(_record(document, place) in taken for place in cell.places)
+            if is_another_rows or cell.outcome.is_strong_doubt:
+                _check_stray(document, row, line, cell, is_tabular)
+    for leaf, outcome, is_delimited in clashes:
+        # Columns that only spaces set apart may be misread, unless other rows bear them out.
+        if is_delimited or agreeing[leaf.field.name]:
+            leaf.outcome = outcome
 
 
 def _close_pairs(lines: list[Place]) -> list[tuple[Place, Place]]:
@@ -46,7 +59,7 @@ def _close_pairs(lines: list[Place]) -> list[tuple[Place, Place]]:
 def _locate(document: Document, row: Row, taken: set[Place]) -> Place | None:
     """The line of the row's rarest text; of several, the one with most of the row's values."""
     texts = [c.value for c in row.cells if c.outcome.place and isinstance(c.value, str)]
-    found = [document.find(text) for text in texts if not as_numbers(text)]
+    found = [document.find(text) for text in texts if not as_number(text)]
     places = min(filter(None, found), key=len, default=[])
     if not 0 < len(places) < MAX_PLACES:
         return None
@@ -71,17 +84,16 @@ def _record(document: Document, place: Place) -> Place:
 
 def _place_on(document: Document, cell: Leaf, line: Place) -> Place | None:
     value = cell.value
-    if readings := as_numbers(value):
-        wanted = {*readings, *(reading.copy_negate() for reading in readings)}
+    if stated := as_number(value):
+        wanted = {*stated.values, *(reading.copy_negate() for reading in stated.values)}
         numbers = document.numbers_in(*line)
         found = [(n.start, n.end) for n in numbers if wanted.intersection(n.values + n.unscaled)]
-        found = found or [p for p in document.numbers.get(readings[0], ()) if _is_on(p, line)]
         return found[0] if found else None
     if not isinstance(value, str):
         return None
-    if cell.field.kind in ("date", "moment") and (stated := next(find_dates(value), None)):
-        for date in find_dates(document.text, *line):
-            if any(stated.values[0].agrees_with(day) for day in date.values):
+    if cell.field.kind in ("date", "moment") and (named := next(find_dates(value), None)):
+        for date in within(document.source.dates, *line):
+            if any(named.values[0].agrees_with(day) for day in date.values):
                 return date.start, date.end
     return document.find_within(value, line)
 
@@ -95,35 +107,37 @@ def _settle_on(document: Document, cell: Leaf, line: Place) -> bool:
     outcome = cell.outcome
     if outcome.status == "unchecked":
         return True
-    if outcome.place and _is_on(outcome.place, line):
-        return True
-    place = _place_on(document, cell, line) if outcome.place else None
-    if place:
-        outcome.place = place
-    return place is not None
+    own = [place for place in cell.places if _is_on(place, line)]
+    if outcome.place and not own and (place := _place_on(document, cell, line)):
+        own = [place]
+    if own and outcome.place:
+        outcome.place, cell.places = own[0], own
+    elif outcome.place and cell.siblings:  # a record of several lines has its cells close by
+        cell.places = sorted(cell.places, key=lambda place: abs(place[0] - line[0]))[:2]
+    return bool(own)
 
 
 def _check_stray(document: Document, row: Row, line: Place, cell: Leaf, is_tabular: bool) -> None:
     """A value that is not on its row's line is wrong if the line has another for the field."""
     better = None
-    if as_numbers(cell.value):
+    if as_number(cell.value):
         better = figure_after(document, str(cell.path[-1]).lower(), line)  # "line 58"
         if is_tabular and not (better or cell.outcome.better or cell.field.role == "derived"):
             better = _spare_number(document, row, line, cell)
     elif is_tabular and cell.field.kind == "date":
         used = {other.outcome.place for other in row.cells}
-        better = next((d[:2] for d in find_dates(document.text, *line) if d[:2] not in used), None)
-    if better and cell.outcome.is_error:
+        better = next((d[:2] for d in document.dates_at(line) if d[:2] not in used), None)
+    if better and cell.outcome.is_strong_doubt:
         cell.outcome.better = better
     elif better and cell.outcome.place:
         note = "belongs to another row of the source"
-        cell.outcome = fault("wrong_row", note, cell.outcome.place, better)
+        cell.outcome = doubt("wrong_row", note, cell.outcome.place, better)
 
 
 def _spare_number(document: Document, row: Row, line: Place, cell: Leaf) -> Place | None:
     """A number of the cell's sort that no other cell of the row has taken."""
     used = [other.outcome.place for other in row.cells if other.outcome.place]
-    used += [(date.start, date.end) for date in find_dates(document.text, *line)]
+    used += [(date.start, date.end) for date in document.dates_at(line)]
     spare = [
         (number.start, number.end)
         for number in document.numbers_in(*line)
@@ -136,7 +150,7 @@ def _spare_number(document: Document, row: Row, line: Place, cell: Leaf) -> Plac
         return None
     best = spare[0] if cell.field.words & {"unit", "rate"} else spare[-1]
     is_implied = cell.value == 1 and not re.match(" ?[x×]", document[best[1], best[1] + 2])
-    return None if is_implied and not cell.outcome.is_error else best
+    return None if is_implied and not cell.outcome.is_strong_doubt else best
 
 
 def _is_money(document: Document, place: Place) -> bool:
@@ -149,19 +163,16 @@ def _wants_money(document: Document, cell: Leaf) -> bool:
     return bool(cell.field.words & {"price", "amount", "total", "cost"})
 
 
-def _header(document: Document, first: Place, row: Row) -> tuple[str, dict[str, int], int] | None:
-    """The delimiter, the column of each heading and the width, if a heading names a field."""
-    keys = {fold(key) for key in row.cells[0].siblings}
-    for line in document.lines_before(first[0], 40):
-        for delimiter in _DELIMITERS:
-            headings = [_key_for(document[c], keys) for c in _cells(document, line, delimiter)]
-            if len(headings) > 1 and len(keys.intersection(headings)) > 1:
-                columns = {h: i for i, h in enumerate(headings) if headings.count(h) == 1}
-                return delimiter, columns, len(headings)
-    return None
+def _columns_named(cells: list[Cell], row: Row) -> dict[str, int]:
+    """The column of each field that a heading of the row's table names."""
+    keys = frozenset(map(fold, row.cells[0].siblings))
+    headings = [_key_for(cell.column_header, keys) for cell in cells]
+    columns = {h: at for at, h in enumerate(headings) if h in keys and headings.count(h) == 1}
+    return columns if len(columns) > 1 else {}
 
 
-def _key_for(heading: str, keys: set[str]) -> str:
+@lru_cache(maxsize=256)
+def _key_for(heading: str, keys: frozenset[str]) -> str:
     """A heading may be short for a field's name, as "Qty" is."""
     heading = fold(heading)
     longer = [key for key in keys if abbreviates(heading, key) and not key.startswith(heading)]
@@ -169,27 +180,29 @@ def _key_for(heading: str, keys: set[str]) -> str:
 
 
 def _check_columns(
-    document: Document, row: Row, line: Place, delimiter: str, columns: dict[str, int], width: int
-) -> None:
-    cells = _cells(document, line, delimiter)
-    if len(cells) != width:
-        return
+    document: Document, row: Row, line: Place, agreeing: Counter[str]
+) -> Iterator[_Clash]:
+    """`agreeing` counts the cells of each field that stand in the column of its name."""
+    cells = document.row_at(document.strip(line, "|")[0])
+    columns = _columns_named(cells, row)
     for leaf in row.cells:
         column = columns.get(fold(str(leaf.path[-1])))
         if column is None or leaf.outcome.status not in ("quoted", "unsupported"):
             continue
-        cell = cells[column]
+        cell = cells[column].start, cells[column].end
         if place := _place_on(document, leaf, cell):
-            leaf.outcome = quoted(place) if leaf.outcome.code is None else leaf.outcome
-        elif leaf.outcome.is_error:
+            agreeing[leaf.field.name] += 1
+            if leaf.outcome.code is None:
+                leaf.outcome, leaf.places = quoted(place), [place]
+        elif leaf.outcome.is_strong_doubt:
             leaf.outcome.better = cell if fold(document[cell]) else leaf.outcome.better
-        elif fold(document[cell]) and leaf.outcome.place:
+        elif fold(document[cell]) and leaf.outcome.place and not _overlaps(leaf.places, cell):
             code = "wrong_label" if _is_on(leaf.outcome.place, line) else "wrong_row"
             note = "is not what its row has in that column"
-            leaf.outcome = fault(code, note, leaf.outcome.place, cell)
+            is_delimited = document[cells[0].end, cells[1].start].strip(" ")
+            yield leaf, doubt(code, note, leaf.outcome.place, cell), bool(is_delimited)
 
 
-def _cells(document: Document, line: Place, delimiter: str) -> list[Place]:
-    cuts = [match.span() for match in re.compile(delimiter).finditer(document.text, *line)]
-    edges = [(0, line[0]), *cuts, (line[1], 0)]
-    return [document.strip((left[1], right[0])) for left, right in pairwise(edges)]
+def _overlaps(places: list[Place], cell: Place) -> bool:
+    """In columns that are aligned by spaces, a long value spills into the next."""
+    return any(start < cell[1] and cell[0] < end for start, end in places)

@@ -4,12 +4,14 @@ import html
 import json
 import re
 
-from cove_core.checks.fields import addresses, labels, names, people
-from cove_core.checks.fields import vocabulary as known
+from cove_core.checks.fields import key_words as known
+from cove_core.checks.fields import labels
 from cove_core.checks.fields.document import Document
+from cove_core.checks.fields.leaves import Leaf, Outcome, derived, doubt, not_in_source, quoted
 from cove_core.checks.fields.likeness import Likeness, most_alike, reworded
-from cove_core.checks.fields.outcome import Leaf, Outcome, derived, fault, not_in_source, quoted
+from cove_core.text.countries import country_named
 from cove_core.text.folding import Place, fold, normalized
+from cove_core.text.units import unit_named
 
 _NEAR = 80
 _NEAR_FOR_A_CODE = 70
@@ -17,6 +19,7 @@ _NEAR_ENOUGH_FOR_OCR = 85
 _EXACT_KINDS = ("identifier", "phone", "link", "date", "moment", "amount")
 _MEANINGFUL_MARKS = re.compile(r"\d[.,]\d\d?(?!\d)")
 _FIGURE = re.compile(r"\d+")
+_FOOTNOTE_MARKS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _CONTACT_LINE = re.compile(r"\s(?:[\w.+-]{1,60}@|[a-z -]{2,20}:|\+\d\d)")
 _TEMPLATE = re.compile(r"<[^<>]*>|\[[A-Za-z _]+\]|\{\{?[\w ]+\}?\}|\.{3}|…|.*\bexample\.com\b.*")
@@ -31,22 +34,9 @@ def check_text(document: Document, leaf: Leaf) -> Outcome:
     places = _places(document, leaf)
     if not places:
         return _absent(document, leaf)
+    leaf.places = [_with_punctuation(document, leaf.value, place) for place in places]
     outcome = _check_found(document, leaf, places)
-    if outcome.code is None and outcome.place:
-        outcome.place = _with_punctuation(document, leaf.value, outcome.place)
-    return outcome
-
-
-def likeliest_text(document: Document, leaf: Leaf) -> Place | None:
-    """What the source has for the field, judged by the field alone."""
-    labelled = labels.labelled_text(document, leaf)
-    if leaf.field.kind == "address":
-        if labelled:
-            return addresses.whole_address(document, leaf, labelled)
-        return addresses.first_address(document, leaf)
-    if not labelled and leaf.field.kind == "organisation" and names.is_issuer(leaf):
-        return names.letterhead(document)
-    return labelled
+    return outcome if outcome.code else quoted(leaf.places[0])
 
 
 def is_placeholder(leaf: Leaf) -> bool:
@@ -72,7 +62,7 @@ def _places(document: Document, leaf: Leaf) -> list[Place]:
 def _marks_agree(kind: str, value: str, document: Document, place: Place) -> bool:
     """Punctuation matters in a link, as a decimal point, and in "C++" or "C#"."""
     found = document[place]
-    if kind == "link":
+    if kind == "link" and " " not in value:
         return "".join(found.lower().split()) in value.lower()
     if value.endswith(("+", "#")) and document[place[1], place[1] + 1] != value[-1]:
         return False
@@ -80,23 +70,11 @@ def _marks_agree(kind: str, value: str, document: Document, place: Place) -> boo
 
 
 def _check_found(document: Document, leaf: Leaf, places: list[Place]) -> Outcome:
-    kind, party = leaf.field.kind, leaf.field.party
-    if kind == "organisation" and names.is_issuer(leaf):
-        return names.check_organisation(document, leaf, places)
-    if party and (outcome := labels.check_party(document, leaf, places, party)):
-        return outcome
-    if kind == "address":
-        return addresses.check_address(document, leaf, places[0])
-    if kind == "organisation":
-        outcome = names.check_organisation(document, leaf, places)
-    elif kind == "person" and not _before_contact(document, places[0]):
-        outcome = people.check_person(document, leaf, places)
-    else:
-        outcome = _check_extent(document, leaf, places)
+    outcome = _check_extent(document, leaf, places)
     if outcome.code:
         return outcome
     own = labels.labelled_text(document, leaf) or labels.labelled_code(document, leaf)
-    return (own and labels.check_label(document, leaf, places, [own])) or outcome
+    return labels.check_label(document, leaf, places, [own] if own else []) or outcome
 
 
 def _check_extent(document: Document, leaf: Leaf, places: list[Place]) -> Outcome:
@@ -106,14 +84,14 @@ def _check_extent(document: Document, leaf: Leaf, places: list[Place]) -> Outcom
         ends = _CODE_ENDS if is_code else _EMAIL_ENDS
         wholes = [_whole_token(document, place, *ends) for place in places]
         if set(wholes).isdisjoint(places):
-            return fault("partial_value", "is only part of a longer one", places[0], wholes[0])
+            return doubt("partial_value", "is only part of a longer one", places[0], wholes[0])
     if kind in ("identifier", "phone") and (
         label := labels.attached_label(document, leaf, places[0])
     ):
-        return fault("extra_text", "has its label attached", places[0], label)
+        return doubt("extra_text", "has its label attached", places[0], label)
     if kind in ("name", "person") and (name := _before_contact(document, places[0])):
-        return fault("extra_text", "has text attached that is no part of it", places[0], name)
-    return quoted(labels.beside_own_label(document, leaf, places) or places[0])
+        return doubt("extra_text", "has text attached that is no part of it", places[0], name)
+    return quoted(places[0])
 
 
 def _before_contact(document: Document, place: Place) -> Place | None:
@@ -146,7 +124,7 @@ def _with_punctuation(document: Document, value: str, place: Place) -> Place:
 def _absent(document: Document, leaf: Leaf) -> Outcome:
     kind = leaf.field.kind
     if is_placeholder(leaf):
-        return fault("placeholder", "is a placeholder", None, likeliest_text(document, leaf))
+        return doubt("placeholder", "is a placeholder", None, labels.labelled_text(document, leaf))
     if kind in ("phone", "link") and (place := _respelt_contact(document, leaf)):
         return derived("The source has it with another prefix.", place)
     if kind not in _EXACT_KINDS and (outcome := _without_country(document, leaf)):
@@ -158,13 +136,12 @@ def _absent(document: Document, leaf: Leaf) -> Outcome:
         parts = leaf.value.split()
         near = [] if is_strict or len(parts) == 1 else document.find(max(parts, key=len))
         turned = _reworded(document, leaf, near[0]) if near else None
-        return turned or not_in_source(likeliest_text(document, leaf))
-    if alike.score < 100 and fold(document[alike.place].lower().translate(_UMLAUTS)) == fold(
-        leaf.value
-    ):
+        return turned or not_in_source(labels.labelled_text(document, leaf))
+    written = document[alike.place].lower().translate(_UMLAUTS).rstrip(_FOOTNOTE_MARKS)
+    if alike.score < 100 and fold(written) == fold(leaf.value):
         return quoted(alike.place)
     if document.noisy and _is_misread(leaf.value, document[alike.place], alike.score):
-        return _as_read_by_ocr(document, leaf, alike.place)
+        return quoted(alike.place, "OCR read it slightly differently.")
     same = None if is_strict else _reworded(document, leaf, alike.place)
     return same or _miss(document, leaf, alike)
 
@@ -172,36 +149,30 @@ def _absent(document: Document, leaf: Leaf) -> Outcome:
 def _miss(document: Document, leaf: Leaf, alike: Likeness) -> Outcome:
     kind, place = leaf.field.kind, alike.place
     if alike.score < (_NEAR_FOR_A_CODE if kind in _EXACT_KINDS else _NEAR):
-        return not_in_source(likeliest_text(document, leaf))
-    if kind == "address":
-        place = addresses.whole_address(document, leaf, place) or place
-    elif kind in ("identifier", "link"):
+        return not_in_source(labels.labelled_text(document, leaf))
+    if kind in ("identifier", "link"):
         place = _whole_token(document, place, *(_EMAIL_ENDS if kind == "link" else _CODE_ENDS))
-    elif kind in ("organisation", "person"):
-        respelt = _check_found(document, leaf, [place])
-        if respelt.code == "wrong_label" and respelt.better:  # it would still be someone else
-            return not_in_source(respelt.better)
     # With other digits it may be another thing altogether, such as the next model of a product.
     is_another = kind != "address" and _FIGURE.findall(leaf.value) != _FIGURE.findall(
         document[place]
     )
     if kind in _EXACT_KINDS or is_another or not alike.is_unique:
         return not_in_source(place)
-    return fault("near_miss", "differs from the source's spelling", None, place)
+    return doubt("near_miss", "differs from the source's spelling", None, place)
 
 
 def _reworded(document: Document, leaf: Leaf, near: Place) -> Outcome | None:
     found = reworded(document, leaf.value, near)
     if found is None:
         return None
-    if leaf.field.kind == "address":
-        if found.skipped or addresses.check_address(document, leaf, found.place).is_error:
-            better = addresses.whole_address(document, leaf, found.place)
-            return fault("partial_value", "is not the address as the source has it", None, better)
-    elif found.skipped and leaf.field.kind != "other":
+    # A strength or a size may be left out: "triamcinolone cream" for "triamcinolone 0.1% cream".
+    skipped = [word for word in found.skipped if not (word.isdigit() or unit_named(word))]
+    if leaf.field.kind == "address" and found.skipped:
+        return doubt("partial_value", "is not the address as the source has it", None, found.place)
+    if skipped and leaf.field.kind != "other":
         # A middle name may be left out, but "Ann Lee and Bo Ray" has no "Ann Ray".
         is_one_name = not re.search(r"[,;\n]| and ", document[found.place])
-        if len(found.skipped) > 1 or not is_one_name:
+        if len(skipped) > 1 or not is_one_name:
             return None
     return derived("The source has these words in another form.", found.place)
 
@@ -209,27 +180,14 @@ def _reworded(document: Document, leaf: Leaf, near: Place) -> Outcome | None:
 def _without_country(document: Document, leaf: Leaf) -> Outcome | None:
     """A town or a whole address may gain the country that the source leaves unsaid."""
     address, _, last = leaf.value.rpartition(",")
-    places = document.find(address) if fold(last) in known.COUNTRIES else []
-    is_address = leaf.field.kind == "address"
-    if places and not (is_address and addresses.check_address(document, leaf, places[0]).is_error):
-        return derived("The source has it without the country.", places[0])
-    return None
+    places = document.find(address) if address and country_named(last) else []
+    return derived("The source has it without the country.", places[0]) if places else None
 
 
 def _is_misread(value: str, read: str, score: float) -> bool:
     """OCR confuses like shapes and drops letters. It seldom turns one digit into another."""
     stated, seen = _digits(value), _digits(read)
     return score >= _NEAR_ENOUGH_FOR_OCR and (stated == seen or len(stated) != len(seen))
-
-
-def _as_read_by_ocr(document: Document, leaf: Leaf, place: Place) -> Outcome:
-    if leaf.field.kind == "address":
-        outcome = addresses.check_address(document, leaf, place)
-    elif leaf.field.kind == "organisation":
-        outcome = names.check_organisation(document, leaf, [place])
-    else:
-        outcome = quoted(place)
-    return outcome if outcome.is_error else quoted(place, "OCR read it slightly differently.")
 
 
 def _respelt_contact(document: Document, leaf: Leaf) -> Place | None:

@@ -6,12 +6,15 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from cove_core.checks.fields import vocabulary as known
+from cove_core.checks.domains.receipts import label_words as known
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.fields import amount_concept
+from cove_core.checks.fields.key_words import OWED
+from cove_core.locales import listed
+from cove_core.text.currencies import currencies_named
 from cove_core.text.folding import Place, words
 from cove_core.text.lazy import lazy
-from cove_core.text.numbers import Number, find_numbers
+from cove_core.text.numbers import Number
+from cove_core.text.source import within
 
 WEAK, PLAIN, FINAL = 1, 2, 3
 """How surely a label names the amount: "total of box A", "total", "grand total"."""
@@ -25,18 +28,13 @@ _LABEL = re.compile(r"(?:[^\d\n]++|\d[\d.,]{0,5}[ ]?%)*+")
 _AMOUNT_LINE = re.compile(r"[^\w\n]*(?:[a-z]{1,3}[^\w\n]*)?\d[\d.,' ]*(?:[^\w\n%]|[a-z]){0,5}\s*")
 _SIMPLE_AMOUNT = re.compile(r"[a-z \t:$€£]{0,5}(\d{1,7}\.\d\d)\s*")  # most are, and it is quick
 _AMOUNT_BELOW = re.compile(
-    r"(?:\n[ :]*+(?:rm)?)?\n[a-z]{0,3}+[ \t:$€£]{0,2}+(\d{1,7}\.\d\d)(?:\n|\Z)"
+    r"(?:\n[ :]*+[a-z]{0,2})?\n[a-z]{0,3}+[ \t:$€£]{0,2}+(\d{1,7}\.\d\d)(?:\n|\Z)"
 )
 _RATE = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d\d?)?) ?%")
 _CENTS = re.compile(r"[.,]\d\d\b")
 _NOT_AN_AMOUNT = re.compile(r"[:/-]\d|[ ]?(?:%|items?\b|days?\b|pcs\b|x\b)")
 _TAX_TABLE = re.compile(r"(?:gst|tax|vat) ?(?:summ|analysis|breakdown)")
-_PLAIN_WORDS = known.LABEL_FILLER.union(
-    known.FINAL, known.INCLUDING, known.EXCLUDING, *known.AMOUNT_LABELS.values()
-)
-_KEYWORDS = frozenset({"pay"}).union(*known.AMOUNT_LABELS.values())
 _OF_A_CODE_OR_DATE = frozenset({"no", "nr", "number", "id", "reg", "registration", "date", "ref"})
-_ALSO_LOOK_FOR = {"subtotal": {"total"}, "total": {"to be paid", "to pay"}}
 _LONGEST_LABEL = 70
 _MAX_LABELS = 2000
 _MAX_WEIGHED = 12
@@ -90,7 +88,7 @@ class Ledger:
     def remainder(self) -> Entry | None:
         """What is still owed, on a bill that has been paid in part or in full."""
         totals = self["total"][-_MAX_WEIGHED:]
-        owed = [entry for entry in totals if known.OWED.intersection(words(entry.label))]
+        owed = [entry for entry in totals if OWED.intersection(words(entry.label))]
         if not owed or len(totals) < 2:
             return None
         paid = {entry.amount for entry in self["paid"] + self["fee"] if entry.amount}
@@ -142,8 +140,8 @@ class Ledger:
         for amount in sorted(settled):
             is_rounded = best and abs(best.amount - amount) <= ROUNDING and self["rounding"]
             if best is None or best.rank == WEAK or (is_rounded and best.rank < FINAL):
-                for start, end in self._document.numbers.get(amount, [])[-1:] if amount else ():
-                    return Entry(PLAIN, Number(start, end, (amount,)), "cash less change")
+                for found in self._document.numbers.get(amount, [])[-1:] if amount else ():
+                    return Entry(PLAIN, found._replace(values=(amount,)), "cash less change")
         return best
 
     def _read(self, concept: str) -> list[Entry]:
@@ -153,13 +151,19 @@ class Ledger:
                 continue
             start, end = _label_around(lower, position)
             terms = frozenset(_LETTERS.findall(lower, start, end))
-            if amount_concept(terms) == concept and terms.isdisjoint(_OF_A_CODE_OR_DATE):
+            if known.concept_of_label(terms) == concept and terms.isdisjoint(_OF_A_CODE_OR_DATE):
                 entries += self._entries_of(terms, start, end)
         return entries
 
     def _entries_of(self, terms: frozenset[str], start: int, end: int) -> list[Entry]:
         document = self._document
-        rank = WEAK if not terms <= _PLAIN_WORDS else FINAL if terms & known.FINAL else PLAIN
+        rank = (
+            WEAK
+            if not all(map(known.is_plain, terms))
+            else FINAL
+            if terms & listed("final_amount")
+            else PLAIN
+        )
         if "balance" in terms:
             rank = PLAIN if "due" in terms and rank > WEAK else WEAK
         if rank == PLAIN and _TAX_TABLE.search(document.lower, max(start - 200, 0), start):
@@ -178,7 +182,9 @@ class Ledger:
         lower, amounts = self._document.lower, list[Number]()
         if simple := _SIMPLE_AMOUNT.fullmatch(lower, start, end):
             return [_simple_number(simple)]
-        for number in find_numbers(self._document.text, start, end):
+        for number in within(self._document.source.numbers, start, end):
+            if not any(map(str.isdigit, lower[number.start : number.end])):
+                continue
             if amounts and len("".join(_LETTERS.findall(lower, amounts[0].end, number.start))) > 3:
                 break
             in_time = lower[number.start - 2 : number.start].rstrip(":/").isdigit()
@@ -216,7 +222,8 @@ class Ledger:
         return self._amounts_on(*line), bool(_CENTS.search(document.lower, *line))
 
     def _has_content(self, line: Place) -> bool:
-        return self._document.lower[line[0] : line[1]].strip(" \t\r:=()$€£") not in ("", "rm")
+        text = self._document[line].strip(" \t\r:=()")
+        return bool(text) and not (len(text) < 4 and currencies_named(text))
 
     def _is_amount(self, line: Place) -> bool:
         return bool(_AMOUNT_LINE.fullmatch(self._document.lower, *line))
@@ -225,7 +232,7 @@ class Ledger:
         text = self._document.lower[line[0] : line[1]]
         if len(text) > _LONGEST_LABEL or not _LABEL.fullmatch(text):
             return False
-        return not _KEYWORDS.isdisjoint(_LETTERS.findall(text))
+        return not known.keywords().isdisjoint(_LETTERS.findall(text))
 
 
 def _simple_number(match: re.Match[str]) -> Number:
@@ -253,5 +260,8 @@ def _keyword_positions(lower: str, concept: str) -> list[int]:
 @cache
 def _keywords(concept: str) -> list[str]:
     """A search for "total" finds "totale" too."""
-    terms = known.AMOUNT_LABELS[concept] | _ALSO_LOOK_FOR.get(concept, set())
+    terms = known.amount_labels()[concept]
+    if concept == "subtotal":
+        terms |= known.amount_labels()["total"] | known.amount_labels()["tax"]  # "excl. VAT"
+    terms |= {"to be paid", "to pay"} if concept == "total" else set()
     return sorted(term for term in terms if not any(t in term for t in terms - {term}))

@@ -1,0 +1,118 @@
+"""Whether a value is all of what stands at its place in the source, or only a piece of it."""
+
+import re
+from collections.abc import Callable
+
+from cove_core import locales
+from cove_core.checks.fields.document import Document
+from cove_core.text.folding import UNSPACED, Place, fold
+
+_REACH = 40
+_STATES = frozenset({"yes", "up", "down", "on", "off", "in", "out", "i", "all", "other", "may"})
+_LETTER_OR_DIGIT = rf"[^\W_{UNSPACED}]"
+# Each pattern reads outwards from one end of the value, so the left side is read backwards.
+_JOINED = re.compile(rf"[-_./@]?{_LETTER_OR_DIGIT}|:(?=[\da-f]{{2}})")
+_JOINED_TO_A_NUMBER = re.compile(r"[_./:]\d|[-_/.]?[^\W\d_]{1,12}[-/.]?\d")
+_BORDER = re.compile(
+    r"""[ *"'`]{0,3}(?:[\n\r\t|;=:：；，。、！？()（）\[\]{}]|\Z)|  |[,.!?](?!\w)| [,.]"""
+)
+_NEXT_WORD = re.compile(rf" ({_LETTER_OR_DIGIT}+)(?![\w']*+ ?:)")
+_PREVIOUS_WORD = re.compile(rf"(?<=[\w,] )({_LETTER_OR_DIGIT}+) \Z")
+_UNSPACED = re.compile(rf"(?=\w)[{UNSPACED}]")
+
+IsTaken = Callable[[Place], bool]
+"""Whether another field of the answer holds that text."""
+
+
+def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[str, float]:
+    """For a text."""
+    start, end = place
+    before, after = document[max(start - _REACH, 0), start], document[end, end + _REACH]
+    signals = {}
+    opens, closes = _BORDER.match(before[::-1]), _BORDER.match(after)
+    if opens and closes:
+        signals["field.whole"] = 1.0
+    elif _is_joined(document, place, before, after, is_taken):
+        signals["field.piece_of_a_word"] = -2.5
+    elif _cuts_a_date(document, place):
+        signals["field.piece_of_a_date"] = -2.0
+    elif _cuts_a_name(document, place, before, after, is_taken):
+        signals["field.piece_of_a_name"] = -2.0
+    elif _cuts_a_cell(document, place, is_taken):
+        signals["field.piece_of_a_cell"] = -1.5
+    elif _UNSPACED.match(after) and _UNSPACED.match(document.text, end - 1):
+        signals["field.runs_on"] = -1.0  # with no spaces, only a mark shows where a value ends
+    elif closes:
+        signals["field.ends_a_phrase"] = 0.5
+    return signals
+
+
+def number_extent_signals(document: Document, place: Place) -> dict[str, float]:
+    start, end = place
+    sides = document[max(start - _REACH, 0), start][::-1], document[end, end + _REACH]
+    if any(map(_JOINED_TO_A_NUMBER.match, sides)) or document.is_in_date(place):
+        return {"field.piece_of_a_code": -1.5}
+    return {}
+
+
+def is_fragment(value: str) -> bool:
+    """It ends in a word such as "of", is only such a word, or leaves a bracket open."""
+    *others, last = value[-_REACH:].split() or [""]
+    is_dangling = (
+        last.islower() and not others[-1][-1].isdigit()
+        if others
+        else last.istitle() or last.islower()
+    )
+    if is_dangling and last.lower() in locales.listed("function_words", "en") - _STATES:
+        return True
+    return value.count("(") + value.count("（") != value.count(")") + value.count("）")
+
+
+def _is_joined(
+    document: Document, place: Place, before: str, after: str, is_taken: IsTaken
+) -> bool:
+    start, end = place
+    if _UNSPACED.search(document[place]):
+        return False
+    left, right = _JOINED.match(before[::-1]), _JOINED.match(after)
+    return bool(
+        (left and not is_taken((start - left.end(), start)))
+        or (right and not is_taken((end, end + right.end())))
+    )
+
+
+def _cuts_a_date(document: Document, place: Place) -> bool:
+    return any(
+        date.start < place[0] or place[1] < date.end
+        for date in document.dates_at(place)
+        if date.start <= place[0] and place[1] <= date.end
+    )
+
+
+def _cuts_a_name(
+    document: Document, place: Place, before: str, after: str, is_taken: IsTaken
+) -> bool:
+    """A capital or a number beside a capital belongs to the same name, unless all are capitals."""
+    start, end = place
+    own = document[place].split()
+    if document.is_in_capitals or not own:
+        return False
+    sides = (
+        (own[-1], _NEXT_WORD.match(after) if own[-1][0].isalpha() else None, end),
+        (own[0], _PREVIOUS_WORD.search(before), start - len(before)),
+    )
+    return any(
+        word is not None
+        and not (edge[0].islower() or word[1][0].islower() or word[1] == "I")
+        and not (edge[0].isdigit() and word[1][0].isdigit())
+        and not is_taken((offset + word.start(1), offset + word.end(1)))
+        for edge, word, offset in sides
+    )
+
+
+def _cuts_a_cell(document: Document, place: Place, is_taken: IsTaken) -> bool:
+    cell = document.source.cell_at(place[0])
+    if cell is None or not cell.column_header:
+        return False
+    rests = (cell.start, place[0]), (place[1], cell.end)
+    return any(fold(document[rest]) and not is_taken(rest) for rest in rests)

@@ -1,0 +1,133 @@
+"""What speaks for and against each value, once all have been looked for.
+
+A value that stands in the source earns little for that alone. It earns more for standing beside
+its own label, for being whole and of the right kind, and for being in line with its column.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from functools import partial
+
+from cove_core.checks.fields import choices
+from cove_core.checks.fields.affinity import Affinity, Fit, affinity_of
+from cove_core.checks.fields.columns import weigh_columns
+from cove_core.checks.fields.document import Document
+from cove_core.checks.fields.extent import extent_signals, is_fragment, number_extent_signals
+from cove_core.checks.fields.form import Form
+from cove_core.checks.fields.kinds import kind_signals
+from cove_core.checks.fields.leaves import Leaf
+from cove_core.checks.fields.number_values import as_number
+from cove_core.checks.fields.profiles import Field
+from cove_core.text.folding import Place, fold
+
+_PLACES_WEIGHED = 8
+_CLEAR_GAIN = 0.25
+_MOST_FIELDS = 300
+_LONGEST_PHRASE = 200
+
+
+def weigh(document: Document, form: Form) -> None:
+    """Set each leaf's signals, and move its evidence to the place that fits it best."""
+    fields = tuple(dict.fromkeys(leaf.field for leaf in form.leaves))
+    affinity = affinity_of(fields[:_MOST_FIELDS])
+    found = [leaf for leaf in form.leaves if leaf.outcome.place]
+    for leaf in found:
+        leaf.places = leaf.places[:_PLACES_WEIGHED] or [leaf.outcome.place or (0, 0)]
+    taken = _Taken(found)
+    fits = {}
+    for leaf in form.leaves:
+        if leaf.outcome.place:
+            fits[id(leaf)] = _weigh_found(document, leaf, affinity, taken)
+        elif not leaf.field.marked or leaf.field.role == "quoted":
+            leaf.signals |= _about_the_rest(document, leaf)
+    _mark_crossed([leaf for leaf in found if not leaf.field.in_list], fits)
+    _mark_shared(found)
+    for rows in form.lists:
+        weigh_columns(document, rows)
+
+
+class _Taken:
+    """The stretches of the source that the answer's values stand in."""
+
+    def __init__(self, leaves: list[Leaf]) -> None:
+        self._places = sorted((*place, id(leaf)) for leaf in leaves for place in leaf.places)
+
+    def by_another(self, leaf: Leaf, place: Place) -> bool:
+        at = bisect_left(self._places, (place[1],))
+        near = self._places[max(at - 4, 0) : at]
+        return any(end > place[0] and owner != id(leaf) for _, end, owner in near)
+
+
+def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Taken) -> Fit:
+    is_text = isinstance(leaf.value, str) and not as_number(leaf.value)
+    options = []
+    for place in leaf.places:
+        fit = affinity.around(document, place)
+        signals = _label_signals(leaf.field, fit)
+        if leaf.outcome.status == "quoted" and len(str(leaf.value)) <= _LONGEST_PHRASE:
+            signals |= (
+                extent_signals(document, place, partial(taken.by_another, leaf))
+                if is_text
+                else number_extent_signals(document, place)
+            )
+        options.append((sum(signals.values()), signals, place, fit))
+    _, signals, place, fit = max(options, key=lambda option: option[0])
+    if leaf.outcome.status == "quoted" and not leaf.outcome.code and place != leaf.outcome.place:
+        leaf.outcome.place = place
+    leaf.signals |= signals | kind_signals(document, leaf)
+    leaf.signals["field.found" if leaf.outcome.status == "quoted" else "field.restated"] = 0.3
+    if is_text:
+        leaf.signals |= _wording_signals(leaf, affinity)
+    return fit
+
+
+def _label_signals(field: Field, fit: Fit) -> dict[str, float]:
+    own = fit.get(field, 0.0)
+    rival = max((score for other, score in fit.items() if other is not field), default=0.0)
+    if own and own >= rival:
+        return {"field.own_label": 1.5 * min(own - rival / 2, 1.0)}
+    return {"field.other_label": -min(rival - own, 1.0)} if rival else {}
+
+
+def _wording_signals(leaf: Leaf, affinity: Affinity) -> dict[str, float]:
+    signals = {"field.fragment": -2.0} if is_fragment(leaf.value) else {}
+    fit = affinity.within(leaf.value) if leaf.value.islower() else {}
+    if fit and not fit.get(leaf.field):
+        signals["field.word_of_another_field"] = -0.7
+    return signals
+
+
+def _about_the_rest(document: Document, leaf: Leaf) -> dict[str, float]:
+    """For the values that have no place in the source."""
+    if leaf.is_empty:
+        return choices.null_signals(document, leaf)
+    if isinstance(leaf.value, bool):
+        return choices.boolean_signals(document, leaf)
+    return choices.choice_signals(document, leaf) if leaf.field.choices else {}
+
+
+def _mark_crossed(leaves: list[Leaf], fits: dict[int, Fit]) -> None:
+    """Two values of which each stands beside the other's label."""
+    by_field = {leaf.field: leaf for leaf in leaves}
+    for leaf in leaves:
+        fit = fits[id(leaf)]
+        for other in (by_field[field] for field in fit if field in by_field):
+            theirs = fits[id(other)]
+            gain = fit[other.field] - theirs.get(other.field, 0.0)
+            gain_here = theirs.get(leaf.field, 0.0) - fit.get(leaf.field, 0.0)
+            if min(gain, gain_here) > _CLEAR_GAIN and other.value != leaf.value:
+                leaf.signals["field.crossed"] = -2.0
+
+
+def _mark_shared(leaves: list[Leaf]) -> None:
+    """A value that fills more fields of a record than it has places in the source."""
+    for_record: Counter[tuple[object, ...]] = Counter(map(_use, leaves))
+    for leaf in leaves:
+        if for_record[_use(leaf)] > len(leaf.places) and len(leaf.places) < _PLACES_WEIGHED:
+            leaf.signals["field.shared"] = -1.0
+
+
+def _use(leaf: Leaf) -> tuple[object, ...]:
+    rows = leaf.path if leaf.siblings else leaf.path[:-1]
+    value = fold(leaf.value) if isinstance(leaf.value, str) else leaf.value
+    return value, *(step for step in rows if isinstance(step, int))
