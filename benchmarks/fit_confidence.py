@@ -8,8 +8,9 @@ from pathlib import Path
 
 from benchmarks.examples import Example, load
 from cove_core import Calibration, Report
+from cove_core.checks.fields.signals import FOUND
 from cove_core.decision.calibration import SHIPPED, calibration_of, certain_faults
-from cove_core.decision.fitting import fit_weights
+from cove_core.decision.fitting import Limits, fit_weights, usual_limits
 from cove_core.decision.weights import Weights
 
 Labelled = tuple[Example, Report]
@@ -22,9 +23,6 @@ ROWS_OF_A_SET = 200
 # Only one group exercises the signals of these domains, so it is cross-validated by document.
 DOMAINS = {"receipts": "receipt", "gsm8k": "math"}
 FOLDS = 5
-LEAST_STRONG_DOUBT = 0.7
-"""At this weight one strong doubt sends any answer to review. The sets hold few invented values
-and blatant contradictions, so a free fit would let those pass."""
 
 _AT_THEIR_WORD = Weights({}, {})
 
@@ -46,8 +44,17 @@ def fit(labelled: Sequence[Labelled]) -> Weights:
         _AT_THEIR_WORD,
         importance=[importance(example) for example, _ in labelled],
         fit_priors=False,
-        least=lambda name: LEAST_STRONG_DOUBT if name.startswith("doubt.") else 0.0,
+        limits=_limits,
     )
+
+
+def _limits(name: str) -> Limits:
+    """The sets hold few invented values and few errors of role, so a free fit would miss both."""
+    if name.startswith("doubt."):
+        return 0.7, None  # one strong doubt sends any answer to review
+    if name == FOUND:
+        return 0.0, 1.0  # values whose role nothing checked leave an answer below 0.85
+    return usual_limits(name)
 
 
 def left_out_fits(labelled: Sequence[Labelled]) -> Iterator[tuple[list[Example], Calibration]]:

@@ -87,7 +87,7 @@ def test_a_matching_fingerprint_is_no_check_of_an_answer():
         ({**parcel(7), "courier": "Swiftpost"}, set()),
         ({"city": "Basel"}, {("structure_drift", "weight", "error")}),
         ({"city": ["Basel"], "weight": 18}, {("structure_drift", "city", "error")}),
-        ({"city": "Basel", "weight": None}, {("structure_drift", "weight", "error")}),
+        ({"city": "Basel", "weight": None}, {("structure_drift", "weight", "warning")}),
         ("It goes to Basel.", {("structure_drift", "", "error")}),
     ],
 )

@@ -7,8 +7,15 @@ from cove_core.decision.weights import LARGEST_LOG_ODDS, MOST_SHARES, USERS_SCOR
 from cove_core.errors import needs_extra
 from cove_core.report import Report
 
+Limits = tuple[float | None, float | None]
+
 _PRIOR_SPREAD = 1.5
 """By how many units of log-odds a signal's effect is expected to differ from the start's."""
+
+
+def usual_limits(name: str) -> Limits:
+    """No labels can make a signal count against what it says. A score does not say."""
+    return None if name.startswith(USERS_SCORE) else 0.0, None
 
 
 def fit_weights(
@@ -18,9 +25,9 @@ def fit_weights(
     *,
     importance: Sequence[float] | None = None,
     fit_priors: bool = True,
-    least: Callable[[str], float] = lambda name: 0.0,
+    limits: Callable[[str], Limits] = usual_limits,
 ) -> Weights:
-    """The most probable weights. No labels can make a signal count against what it says."""
+    """The most probable weights within the limits."""
     with needs_extra("fit"):
         import numpy as np
         from scipy.optimize import minimize
@@ -40,7 +47,7 @@ def fit_weights(
         gradient = slopes(counts * (expit(log_odds) - is_right)) + pull
         return counts @ misfit + pull @ (weights - origin) / 2, gradient
 
-    bounds = [(None if name.startswith(USERS_SCORE) else least(name), None) for name in names]
+    bounds = list(map(limits, names))
     priors = [(None, None) if fit_priors else (p, p) for p in origin[len(names) :]]
     best = minimize(loss, origin, jac=True, method="L-BFGS-B", bounds=[*bounds, *priors]).x
     fitted = [round(float(weight), 3) for weight in best]

@@ -61,7 +61,10 @@ def _grade_doubts(report: Report, weights: Weights, floor: float) -> None:
     for claim in report.evidence:
         claims.setdefault((claim.path, claim.position), claim)
     overall = max(report.confidence, weights.confidence_from(report.task, report.features))
+    strong = {(doubt.path, doubt.position) for doubt in doubts if doubt.severity != "warning"}
     for doubt in doubts:
+        if doubt.severity == "warning" and (doubt.path, doubt.position) in strong:
+            continue  # the strong doubt is what explains the low confidence
         about = claims.get((doubt.path, doubt.position)) or claims.get((doubt.path, None))
         is_likely = ((about.confidence or 0.0) if about else overall) < floor
         doubt.severity = "error" if is_likely else "warning"

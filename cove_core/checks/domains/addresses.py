@@ -64,7 +64,7 @@ def check_addresses(answer: Answer) -> Iterator[Result]:
         if outcome.place and not outcome.code:
             checked = _check_extent(document, leaf, outcome.place)
             if checked.code:
-                yield from form.revise(leaf, checked, **{f"address.{checked.code}": -0.5})
+                yield from form.revise(leaf, checked, **{"address.misdrawn": -0.5})
             elif is_address(document.lower[outcome.place[0] : outcome.place[1]]):
                 labelled = {k: v for k, v in leaf.signals.items() if "label" in k or "crossed" in k}
                 yield from form.revise(leaf, outcome, **labelled, **{"address.whole": 2.0})

@@ -7,6 +7,8 @@ from cove_core import locales
 from cove_core.checks.fields.document import Document
 from cove_core.text.folding import UNSPACED, Place, fold
 
+WHOLE = "field.whole"
+
 _REACH = 40
 _STATES = frozenset({"yes", "up", "down", "on", "off", "in", "out", "i", "all", "other", "may"})
 _LETTER_OR_DIGIT = rf"[^\W_{UNSPACED}]"
@@ -31,7 +33,7 @@ def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[
     signals = {}
     opens, closes = _BORDER.match(before[::-1]), _BORDER.match(after)
     if opens and closes:
-        signals["field.whole"] = 1.0
+        signals[WHOLE] = 0.15
     elif _is_joined(document, place, before, after, is_taken):
         signals["field.piece_of_a_word"] = -2.5
     elif _cuts_a_date(document, place):
@@ -42,8 +44,6 @@ def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[
         signals["field.piece_of_a_cell"] = -1.5
     elif _UNSPACED.match(after) and _UNSPACED.match(document.text, end - 1):
         signals["field.runs_on"] = -1.0  # with no spaces, only a mark shows where a value ends
-    elif closes:
-        signals["field.ends_a_phrase"] = 0.5
     return signals
 
 

@@ -9,6 +9,8 @@ from cove_core.text.dates import find_dates
 from cove_core.text.numbers import find_numbers
 from cove_core.text.times import find_times
 
+RIGHT_KIND = "field.right_kind"
+
 _LONGEST = 60
 _NAMES = ("name", "person", "organisation")
 _FITS = {
@@ -40,7 +42,7 @@ def kind_signals(document: Document, leaf: Leaf) -> dict[str, float]:
         return {}
     seen = _kind_of(leaf.value, document)
     if seen in _FITS.get(kind, ()):
-        return {"field.right_kind": 0.5}
+        return {RIGHT_KIND: 0.15}
     if seen == "words" and kind in _NAMES:
         is_proper = kind != "name" or leaf.field.words <= {"name", "city", "town"}
         return {"field.name_in_lower_case": -1.0} if is_proper else {}

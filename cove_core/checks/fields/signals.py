@@ -12,13 +12,15 @@ from cove_core.checks.fields import choices
 from cove_core.checks.fields.affinity import Affinity, Fit, affinity_of
 from cove_core.checks.fields.columns import weigh_columns
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.extent import extent_signals, is_fragment, number_extent_signals
+from cove_core.checks.fields.extent import WHOLE, extent_signals, is_fragment, number_extent_signals
 from cove_core.checks.fields.form import Form
-from cove_core.checks.fields.kinds import kind_signals
+from cove_core.checks.fields.kinds import RIGHT_KIND, kind_signals
 from cove_core.checks.fields.leaves import Leaf
 from cove_core.checks.fields.number_values import as_number
 from cove_core.checks.fields.profiles import Field
 from cove_core.text.folding import Place, fold
+
+FOUND = "field.found"
 
 _PLACES_WEIGHED = 8
 _CLEAR_GAIN = 0.25
@@ -75,7 +77,9 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
     if leaf.outcome.status == "quoted" and not leaf.outcome.code and place != leaf.outcome.place:
         leaf.outcome.place = place
     leaf.signals |= signals | kind_signals(document, leaf)
-    leaf.signals["field.found" if leaf.outcome.status == "quoted" else "field.restated"] = 0.3
+    # None of these says anything of the value's role, so together they stay small.
+    merits = sum(leaf.signals.pop(name, 0.0) for name in (WHOLE, RIGHT_KIND))
+    leaf.signals[FOUND] = 0.5 + merits
     if is_text:
         leaf.signals |= _wording_signals(leaf, affinity)
     return fit

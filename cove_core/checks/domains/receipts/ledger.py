@@ -28,7 +28,7 @@ _LABEL = re.compile(r"(?:[^\d\n]++|\d[\d.,]{0,5}[ ]?%)*+")
 _AMOUNT_LINE = re.compile(r"[^\w\n]*(?:[a-z]{1,3}[^\w\n]*)?\d[\d.,' ]*(?:[^\w\n%]|[a-z]){0,5}\s*")
 _SIMPLE_AMOUNT = re.compile(r"[a-z \t:$€£]{0,5}(\d{1,7}\.\d\d)\s*")  # most are, and it is quick
 _AMOUNT_BELOW = re.compile(
-    r"(?:\n[ :]*+[a-z]{0,2})?\n[a-z]{0,3}+[ \t:$€£]{0,2}+(\d{1,7}\.\d\d)(?:\n|\Z)"
+    r"(?:\n[ :]*+[a-z]{0,2})?\n[a-z]{0,3}+[ \t:$€£]{0,2}+(\d{1,7}\.\d\d)(?:\n(?![$€£]\d)|\Z)"
 )
 _RATE = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d\d?)?) ?%")
 _CENTS = re.compile(r"[.,]\d\d\b")
@@ -219,6 +219,10 @@ class Ledger:
             elif labels_below or len(column) > 1:
                 column += column[labels_above : labels_above + 1]  # of equals, the last wins
                 return [n for cell in column for n in self._amounts_on(*cell)], False
+        elif (second := next(lines, None)) and self._document[second][:1] in "$€£":
+            return self._amounts_on(*line), not self._is_amount(
+                second
+            )  # a column, for other labels
         return self._amounts_on(*line), bool(_CENTS.search(document.lower, *line))
 
     def _has_content(self, line: Place) -> bool:

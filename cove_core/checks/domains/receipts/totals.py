@@ -11,6 +11,7 @@ from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.key_words import OWED
 from cove_core.checks.fields.leaves import Leaf, Outcome, doubt, quoted, slight_doubt
 from cove_core.checks.fields.number_values import as_number
+from cove_core.checks.fields.signals import FOUND
 from cove_core.text.folding import words
 
 Verdict = tuple[Outcome, dict[str, float]]
@@ -48,7 +49,7 @@ def check_amount(document: Document, ledger: Ledger, leaf: Leaf) -> Verdict | No
     if mislabelled:
         return mislabelled, {"receipt.other_label": -1.0}
     is_paid = concept == "total" and amount in ledger.settled
-    return quoted(outcome.place), {"receipt.paid": 2.0} if is_paid else {"field.found": 0.3}
+    return quoted(outcome.place), {"receipt.paid": 2.0} if is_paid else {FOUND: 0.5}
 
 
 def best_entry(ledger: Ledger, leaf: Leaf) -> Entry | None:
@@ -63,7 +64,7 @@ def _weigh(ledger: Ledger, leaf: Leaf, own: Entry, best: Entry) -> Verdict:
     is_one_of_many = len(leaf.path) > 1 and own.rank > WEAK  # such as the total of one quarter
     if concept != "total" or is_one_of_many:
         is_alone = all(e.amount == own.amount or e.rank < own.rank for e in ledger[concept][:8])
-        return quoted(own.place), _labelled(own) if is_alone else {"field.found": 0.3}
+        return quoted(own.place), _labelled(own) if is_alone else {FOUND: 0.5}
     if rival := _in_conflict(ledger, own):
         note = f'conflicts with "{rival.label}", which is {rival.amount} in the source'
         return doubt("conflicting_values", note, own.place), {}
