@@ -76,7 +76,7 @@ def scale_names(locale: Locale) -> Named:
     for patterns in locale.compact_decimal_formats.values():
         for by_size in patterns.values():
             for size, pattern in by_size.items():
-                number = re.fullmatch(r"(0+)(\D+)", pattern.pattern)
+                number = re.fullmatch(r"(0+)(\D+)", pattern.pattern.lstrip("\u200f"))
                 if number and (len(fold(number[2])) > 1 or fold(number[2]) > "\u2e80"):
                     yield len(size) - len(number[1]), number[2]
 

@@ -98,6 +98,8 @@ def test_an_unknown_locale_is_refused(tag):
         ("It was due once, and an elf came for one or two.", [1, 2]),
         ("Umsatz 2,5 Mio. und 3 Milliarden", [2.5e6, 3e9]),
         ("3 миллиона, 5万円, 2 juta, 1.5 lakhs", [3e6, 5e4, 2e6, 1.5e5]),
+        ("Son 5 mil euros para el viaje", [5000]),
+        ("It cost $5 mil in all", [5e6]),
         ("١٢٬٣٤٥٫٥ and १२३", [12345.5, 123]),
     ],
 )

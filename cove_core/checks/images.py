@@ -13,13 +13,16 @@ from cove_core.checks.fields.likeness import most_alike
 from cove_core.checks.protocol import Answer, Result, Score, Signal
 from cove_core.checks.single_field import check_as_field
 from cove_core.records import Evidence, Finding, Span
-from cove_core.text.dates import find_dates
+from cove_core.text.dates import Day, find_dates
 from cove_core.text.folding import Place, words
+from cove_core.text.markdown import without_emphasis
+from cove_core.text.names import find_names
 from cove_core.text.numbers import find_numbers
+from cove_core.text.sentences import find_sentences
+from cove_core.text.source import within
 
-_NAME = re.compile(
-    r'["“]([^"“”\n]{2,80})["”]|(?<=[a-z,:] )([A-Z][\w&\'-]{1,30}(?: [A-Z][\w&\'-]{0,30}){0,6})'
-)
+_QUOTATION = re.compile(r'["“]([^"“”\n]{2,80})["”]')
+_INSIDE_A_SENTENCE = re.compile(r"(?<=[^\W\d_A-Z] )|(?<=[,:] )")
 _BARE_PHRASE = re.compile(r"(?!(?:yes|no)$)(?=.*?[a-z]{2})[^_]{2,200}", re.IGNORECASE)
 _FIELD = re.compile(r"\b(sub-?total|total|tax|vat|change|date|address|company|vendor|merchant)\b")
 _READS_TEXT = re.compile(
@@ -53,7 +56,7 @@ def check_images(answer: Answer) -> Iterator[Result]:
         return
     text, question = answer.data, case.question[-_QUESTION_CHARS:].lower()
     scan = Scan(case.images, case.policy)
-    entities = list(_entities(scan.index(Document), text, question)) if scan else []
+    entities = list(_entities(scan, text, question)) if scan else []
     if not entities:
         note = (
             "It names nothing that OCR could find." if scan else "No text was read from the images."
@@ -87,56 +90,69 @@ def _evidence(scan: Scan, entity: Entity, must_be_printed: bool) -> Evidence:
     return evidence
 
 
-def _entities(document: Document, text: str, question: str) -> Iterator[Entity]:
+def _entities(scan: Scan, text: str, question: str) -> Iterator[Entity]:
     """What the answer states, leaving out what it repeats from the question."""
-    text = text[:_ANSWER_CHARS]
-    for date in find_dates(text):
-        days = [d for day in date.values for d in document.dates.get((day.month, day.day), ())]
-        found = [d for d in days if any(a.agrees_with(b) for a in date.values for b in d.values)]
+    text = without_emphasis(text[:_ANSWER_CHARS])
+    for date in list(find_dates(text))[:_MAX_ENTITIES]:
+        days = ((d, day) for d in scan.dates if not d.is_weak for day in d.values)
+        same = (d for d, day in days if any(_is_same_day(day, ours) for ours in date.values))
         written = text[date.start : date.end]
-        yield Entity(date.start, written, found[0][:2] if found else _find(document, written))
+        yield Entity(date.start, written, next((d[:2] for d in same), None) or _find(scan, written))
         text = text[: date.start] + "_" * len(written) + text[date.end :]
-    names = list(_NAME.finditer(text))
-    for name in names[:_MAX_ENTITIES]:
-        written = name[1] or name[2]
-        if written.lower() not in question:
-            yield Entity(name.start(name.lastindex or 0), written, _find(document, written))
+    names = _names(text)
+    for start, end in names[:_MAX_ENTITIES]:
+        if text[start:end].lower() not in question:
+            yield Entity(start, text[start:end], _find(scan, text[start:end]))
     whole = text.strip(" .\n")
     if not names and _BARE_PHRASE.fullmatch(whole):
-        if place := _find(document, whole):
+        if place := _find(scan, whole):
             yield Entity(0, whole, place)
             return
         if whole.isupper() or (whole.istitle() and " " in whole):
             yield Entity(0, whole, None)
-    yield from _numbers(document, text, question)
+    yield from _numbers(scan, text, question)
 
 
-def _numbers(document: Document, text: str, question: str) -> Iterator[Entity]:
+def _is_same_day(one: Day, other: Day) -> bool:
+    return one.day == other.day and one.agrees_with(other)
+
+
+def _names(text: str) -> list[Place]:
+    """Quotations, and the names outside them. A capital at a sentence's start marks none."""
+    places = [quotation.span(1) for quotation in _QUOTATION.finditer(text)]
+    for name in find_names(_QUOTATION.sub(lambda quotation: "_" * len(quotation[0]), text)):
+        if name.end - name.start > 1 and _INSIDE_A_SENTENCE.match(text, name.start):
+            places.append((name.start, name.end))
+    return sorted(places)
+
+
+def _numbers(scan: Scan, text: str, question: str) -> Iterator[Entity]:
     given = {value for number in find_numbers(question) for value in number.values}
     for number in list(find_numbers(text))[:_MAX_ENTITIES]:
         values = number.values + number.unscaled
         if given.isdisjoint(values):
-            places = [(n.start, n.end) for value in values for n in document.numbers.get(value, ())]
-            is_derived = not places and _follows(document, values[0], question)
-            written = text[number.start : number.end]
-            yield Entity(number.start, written, places[0] if places else None, is_derived)
+            printed = (n[:2] for value in values for n in scan.numbers_by_value.get(value, ()))
+            place = next(printed, None)
+            is_derived = not place and _follows(scan, values[0], question)
+            yield Entity(number.start, text[number.start : number.end], place, is_derived)
 
 
-def _find(document: Document, text: str) -> Place | None:
-    if places := document.find(text):
-        return places[0]
+def _find(scan: Scan, text: str) -> Place | None:
+    if place := next(scan.find(text), None):
+        return place
     if len(text) <= 20 and any(map(str.isdigit, text)):
         return None  # a code that is nearly there is another code
-    alike = most_alike(document, text)
+    alike = most_alike(scan.index(Document), text)
     return alike.place if alike and alike.score >= _NEAR_ENOUGH else None
 
 
-def _follows(document: Document, value: Decimal, question: str) -> bool:
+def _follows(scan: Scan, value: Decimal, question: str) -> bool:
     """Whether it is the sum or the difference of two printed numbers, when one is asked for."""
     if not _WORKS_OUT.search(question) or value.adjusted() > 30 or (value < 20 and not value % 1):
         return False  # some pair explains any small whole number
-    operands = [n for n in list(document.numbers)[:_MAX_OPERANDS] if n.adjusted() < 30]
-    return any(n + value in document.numbers or value - n in document.numbers for n in operands)
+    printed = scan.numbers_by_value
+    operands = [n for n in list(printed)[:_MAX_OPERANDS] if n.adjusted() < 30]
+    return any(n + value in printed or value - n in printed for n in operands)
 
 
 def _faults(document: Document, entities: list[Entity], question: str) -> list[Finding]:
@@ -148,29 +164,30 @@ def _faults(document: Document, entities: list[Entity], question: str) -> list[F
             return [replace(finding, path="", position=entities[0].position)]
     unread = "is not among the words read from the image."
     return [
-        Finding(
-            "not_in_image", "", f'"{entity.text}" {unread}', "error", entity.position, entity.text
-        )
+        _doubt("not_in_image", f'"{entity.text}" {unread}', entity.position, entity.text)
         for entity in entities
         if not entity.place
     ]
 
 
+def _doubt(code: str, message: str, position: int, snippet: str) -> Finding:
+    """OCR can miss or misread a word, so nothing here is certain."""
+    return Finding(code, "", message, "error", position, snippet, certain=False)
+
+
 def _placements(scan: Scan, text: str, entities: list[Entity]) -> Iterator[Finding | None]:
     """For each sentence that says where one word stands: a finding, or None if it is right."""
     located = [entity for entity in entities if entity.place]
+    sentences = list(find_sentences(text[:_ANSWER_CHARS]))
     for direction in _DIRECTION.finditer(text, 0, _ANSWER_CHARS):
-        start = text.rfind(". ", 0, direction.start()) + 1
-        end = text.find(". ", direction.end())
-        named = [e for e in located if start <= e.position < (end if end >= 0 else len(text))]
+        start, end = within(sentences, *direction.span())[0]
+        named = [entity for entity in located if start <= entity.position < end]
         if any(direction.groups()) and len(named) == 1 and (place := named[0].place):
             if _stands(scan, scan.span(*place), direction.groups()):
                 yield None
             else:
                 message = f'"{named[0].text}" does not stand {direction[0].strip()} of the image.'
-                yield Finding(
-                    "wrong_position", "", message, "error", direction.start(), direction[0]
-                )
+                yield _doubt("wrong_position", message, named[0].position, named[0].text)
 
 
 def _stands(scan: Scan, span: Span, sides: tuple[str | None, ...]) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from cove_core.checks.claims.splitting import split_claims
 from cove_core.checks.protocol import Answer
 from cove_core.records import Finding
 from cove_core.schemas.paths import leaves
@@ -15,6 +14,8 @@ def check_source_is_there(answer: Answer) -> Iterator[Finding]:
 
 def _asserts_something(data: object) -> bool:
     """Nulls do not, nor does "I don't know"."""
+    from cove_core.checks.claims.splitting import split_claims  # see `running._for_prose`
+
     for _, value in leaves(data):
         if isinstance(value, str):
             claims = split_claims(value)

@@ -3,13 +3,11 @@
 import inspect
 import logging
 from collections.abc import AsyncIterable, Awaitable, Generator, Iterable, Sequence
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from cove_core.checks.claims import check_prose, score_prose
 from cove_core.checks.code import check_code
 from cove_core.checks.domains.addresses import check_addresses
-from cove_core.checks.domains.json_flags import check_json_flags
-from cove_core.checks.domains.opening_hours import check_opening_hours
 from cove_core.checks.domains.parties import check_parties
 from cove_core.checks.domains.receipts import check_receipt
 from cove_core.checks.domains.word_problems import check_word_problem
@@ -26,16 +24,29 @@ from cove_core.records import Finding
 
 logger = logging.getLogger("cove_core.checks")
 
+
+def _for_prose(name: str) -> Check:
+    """A check that is imported for the first answer in prose, since its word lists load slowly."""
+
+    def check(answer: Answer) -> Any:
+        if isinstance(answer.data, str):
+            return resolve_name(f"cove_core.checks.{name}")(answer)
+        return None
+
+    check.__name__ = name.partition(":")[2]
+    return check
+
+
 BUILT_IN: dict[str, Check] = {
     "fields": check_fields,
     "parties": check_parties,
     "addresses": check_addresses,
     "receipts": check_receipt,
     "field_metrics": score_fields,
-    "prose": check_prose,
-    "json_flags": check_json_flags,
-    "opening_hours": check_opening_hours,
-    "prose_metrics": score_prose,
+    "prose": _for_prose("claims:check_prose"),
+    "json_flags": _for_prose("domains.json_flags:check_json_flags"),
+    "opening_hours": _for_prose("domains.opening_hours:check_opening_hours"),
+    "prose_metrics": _for_prose("claims:score_prose"),
     "maths": check_maths,
     "word_problems": check_word_problem,
     "code": check_code,

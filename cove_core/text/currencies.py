@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from cove_core import locales
 from cove_core.locales import ANY, Locale
-from cove_core.text.folding import UNSPACED, fold
+from cove_core.text.folding import ALPHABETS, fold
 from cove_core.text.vocabulary import Entry, vocabulary
 
 SIGNS = "$£¥֏؋৳฿៛\u20a0-\u20c0＄￡￥￦"
 """For a character class."""
-_MARK = rf"[A-Z]{{0,3}}[{SIGNS}]|[^\W\d_{UNSPACED}]{{1,4}}+/?"
-_AFTER = re.compile(rf"(?:{_MARK})(?![^\W_{UNSPACED}])")
-_BEFORE = re.compile(rf"(?:(?<![^\W\d_{UNSPACED}])({_MARK})|([{SIGNS}]))\.?[ \u00a0]{{0,3}}\Z")
+_MARK = rf"[A-Z]{{0,3}}[{SIGNS}]|[{ALPHABETS}]{{1,4}}+/?"
+_AFTER = re.compile(rf"(?:{_MARK})(?![\d{ALPHABETS}])")
+_BEFORE = re.compile(rf"(?:(?<![{ALPHABETS}])({_MARK})|([{SIGNS}]))\.?[ \u00a0]{{0,3}}\Z")
 _LONGEST_MARK = 8
 _ENDS_NO_MARK = "0123456789\t\n:,-(|"
 _WIDE_SIGNS = str.maketrans("＄￡￥￦", "$£¥₩")

@@ -183,8 +183,8 @@ def _named_date(text: str, month: Term, year: _Digits | None, day: _Digits | Non
         is_backed = entry.rank <= COMMON and bool(year and day and year.gap == day.gap)
         if not (entry.is_telling or is_backed) or (is_ordinary and not year):
             return None
-    parts = [part for part in (year, day) if part]
-    start, end = min(p.start for p in (month, *parts)), max(p.end for p in (month, *parts))
+    edges = [month.start, month.end, *(at for p in (year, day) if p for at in (p.start, p.end))]
+    start, end = min(edges), max(edges)
     if day and day.end == end and (ending := next(find_words(text, end, end + _REACH), None)):
         if ending.start() == end and fold(ending[0]) not in _fillers():
             return None

@@ -1,21 +1,19 @@
 """The language that a text is in."""
 
-import re
 from collections import Counter, defaultdict
 from functools import cache
 
 from cove_core import locales
-from cove_core.text.folding import UNSPACED, ascii_words
+from cove_core.text.folding import ascii_words, find_words
 
 _SAMPLE = 1000
 _LEAST_SHARE = 0.08
-_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|\w(?<=[{UNSPACED}])")
 
 
 def guess_language(text: str) -> str:
     """The language whose function words the text uses most. Empty if none stands out."""
     sample = text[:_SAMPLE]
-    found = ascii_words(sample) if sample.isascii() else _WORD.findall(sample.lower())
+    found = ascii_words(sample) if sample.isascii() else _words(sample.lower())
     users = _users()
     counts: Counter[str] = Counter()
     for word in users.keys() & found:
@@ -29,8 +27,12 @@ def is_foreign(text: str) -> bool:
     """Whether a text shows signs of a language other than English, with or without a file."""
     if language := guess_language(text):
         return language != "en"
-    found = _WORD.findall(text[:_SAMPLE])
+    found = _words(text[:_SAMPLE])
     return sum(not (word.isascii() or word[0].isupper()) for word in found) > len(found) / 25
+
+
+def _words(text: str) -> list[str]:
+    return [word[0] for word in find_words(text) if not word[0].isdecimal()]
 
 
 @cache

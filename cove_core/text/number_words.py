@@ -6,12 +6,12 @@ from decimal import Decimal
 from functools import cache
 
 from cove_core import locales
-from cove_core.text.folding import UNSPACED, ascii_words
+from cove_core.text.folding import ALPHABETS, ascii_words
 from cove_core.text.scanning import scan
 
 _MOST_WORDS = 24
 _LONGEST_LOOK = 100_000
-_NO_LETTER = rf"[^\W\d_{UNSPACED}]"
+_NO_LETTER = f"[{ALPHABETS}]"
 
 
 class _Grammar:
@@ -25,7 +25,11 @@ class _Grammar:
         self.may_omit_one = language != "en"
         self.telling = {*self.addends, *self.multipliers}
         counting = [*self.addends, *self.multipliers, *self.articles]
-        first, word = _any_of(counting), _any_of([*counting, *self.joiners])
+        word = _any_of([*counting, *self.joiners])
+        first = _any_of([*self.addends, *self.multipliers])
+        if self.articles:
+            larger = _any_of([*self.multipliers, *self.joiners])
+            first += rf"|(?:{_any_of([*self.articles])})(?=[ -]?(?:{larger}))"
         self.word = re.compile(word, re.I)
         initials = "".join({letter for name in counting for letter in name[0] + name[0].upper()})
         self.run = re.compile(

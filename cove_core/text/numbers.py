@@ -52,11 +52,11 @@ _PLAIN_MARKS = str.maketrans("，．٬٫", ",.,.", " \u00a0\u202f\u2009'’")
 _SPELLINGS = {
     ".": (
         re.compile(r"(?:\d+|(?!0)\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?|\.\d+"),
-        str.maketrans({",": None}),
+        str.maketrans("", "", ","),
     ),
     ",": (
         re.compile(r"(?:\d+|(?!0)\d{1,3}(?:\.\d{3})+)(?:,\d+)?"),
-        str.maketrans({".": None, ",": "."}),
+        str.maketrans(",", ".", "."),
     ),
 }
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from cove_core import locales
 from cove_core.locales import ANY, Locale
 from cove_core.text.currencies import SIGNS
-from cove_core.text.folding import UNSPACED
+from cove_core.text.folding import ALPHABETS
 from cove_core.text.scanning import scan
 from cove_core.text.vocabulary import vocabulary
 
 SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
 """They are also units and initials: "5m" is metres or millions."""
 
-_LETTERS = re.compile(rf"(?:mm|MM|[kmbtKMBT])(?![^\W_{UNSPACED}])")
+_LETTERS = re.compile(rf"(?:mm|MM|[kmbtKMBT])(?![\d{ALPHABETS}])")
 _NOTE = re.compile(rf"[({SIGNS}'’](?<![\d,.].)(?:000(?:'?s)?(?![\d,.])|(?<=[{SIGNS}])([mk])\))")
 _LONGEST_LEAD = 12
 

@@ -97,7 +97,8 @@ def vocabulary(kind: str, language: str = "") -> Vocabulary:
     common = locales.languages().keys() - {"en"}
     official = set(locales.table("general")["official_languages"]) - common - {"en"}
     ranks = [{"en"}, common, official, known - official - common - {"en"}]
-    for rank in (RARE, OFFICIAL, COMMON, OWN):
+    # A rare language's unit or scale counts only in a text that is known to be in it.
+    for rank in (RARE, OFFICIAL, COMMON, OWN)[kind in ("units", "scales") :]:
         entries |= _entries(kind, sorted(ranks[rank]), rank)
     return Vocabulary(entries, _beginnings(entries))
 
@@ -106,12 +107,17 @@ def _entries(kind: str, languages: Iterable[str], rank: int) -> dict[str, Entry]
     meanings: dict[str, tuple[str, ...]] = {}
     for language in languages:
         for meaning, keys in _names(kind, language):
+            alone = (meaning,)
             for key in keys:
-                if meaning not in (known := meanings.get(key, ())):
-                    meanings[key] = (*known, meaning)
+                if meaning not in (known := meanings.setdefault(key, alone)):
+                    meanings[key] = known + alone
     shortest = _SHORTEST_TELLING.get(rank)
+    kinds = {
+        found: (Entry(found, rank, False), Entry(found, rank, True))
+        for found in set(meanings.values())
+    }
     return {
-        key: Entry(found, rank, shortest is not None and (len(key) >= shortest or key >= "\u0370"))
+        key: kinds[found][shortest is not None and (len(key) >= shortest or key >= "\u0370")]
         for key, found in meanings.items()
     }
 
@@ -125,7 +131,7 @@ def _names(kind: str, language: str) -> Iterator[tuple[str, list[str]]]:
 
 def _beginnings(keys: Iterable[str]) -> set[str]:
     found = set()
-    for key in keys:
+    for key in (key for key in keys if " " in key):
         while (key := key.rpartition(" ")[0]) and key not in found:
             found.add(key)
     return found

@@ -86,7 +86,8 @@ def _code(answer: str) -> Iterator[Place]:
 
 
 def _blanked(text: str, places: Iterable[Place]) -> str:
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for start, end in places:
         pieces += text[at:start], " " * (end - max(start, at))
         at = max(at, end)
