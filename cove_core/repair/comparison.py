@@ -71,7 +71,8 @@ class Comparison:
         return matched >= longer * (1 if critical else MIN_LIST_OVERLAP)
 
     def _texts_agree(self, a: str, b: str) -> bool:
-        numbers = [[number.values[0] for number in find_numbers(text)] for text in (a, b)]
+        locale = self._case.source.conventions
+        numbers = [[n.values[0] for n in find_numbers(text, locale=locale)] for text in (a, b)]
         if self._case.task == "math" and all(numbers):
             return numbers[0][-1] == numbers[1][-1]
         ours, theirs = map(set, numbers)
