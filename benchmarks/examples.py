@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -86,6 +86,20 @@ def load(folder: Path, only: Sequence[str] = ()) -> list[Example]:
     return examples
 
 
+def twins_of(golds: Sequence[Example]) -> Iterator[Example]:
+    """A wrong twin for each gold record of one set."""
+    twins = planting.plant([planting.Gold(e.id, e.gold, e.schema, e.context) for e in golds])
+    for example, twin in zip(golds, twins, strict=True):
+        if twin:
+            yield replace(
+                example,
+                correct=False,
+                reply=json.dumps(twin.value, ensure_ascii=False),
+                fault=twin.kind,
+                wrong_paths=tuple(map(_written, twin.paths)),
+            )
+
+
 def rows_of(path: Path) -> list[Row]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
@@ -98,22 +112,19 @@ def _example(row: Row, set_name: str, family: str, **parts: Any) -> Example:
     )
 
 
-def _record(row: Row, set_name: str, family: str, value: Any, **parts: Any) -> Example:
-    parts = {"correct": True, "wrong_paths": ()} | parts
-    return _example(row, set_name, family, reply=json.dumps(value, ensure_ascii=False), **parts)
+def _record(row: Row, set_name: str, family: str, gold: Row) -> Example:
+    reply = json.dumps(gold, ensure_ascii=False)
+    return _example(row, set_name, family, reply=reply, gold=gold, correct=True, wrong_paths=())
 
 
 def _fields(name: str, rows: list[Row]) -> Iterator[Example]:
     for row in rows:
         if "reply" in row:
             yield _example(row, name, "fields", wrong_paths=tuple(row["wrong_paths"]))
-    rows = list({(r["context"], r["question"], str(r["gold"])): r for r in rows}.values())
-    golds = [planting.Gold(r["id"], r["gold"], r["schema"], r["context"]) for r in rows]
-    for row, twin in zip(rows, planting.plant(golds), strict=True):
-        yield _record(row, f"{name}/planted", "planted", row["gold"])
-        if twin:
-            labels = {"fault": twin.kind, "wrong_paths": tuple(map(_written, twin.paths))}
-            yield _record(row, f"{name}/planted", "planted", twin.value, correct=False, **labels)
+    distinct = {(row["context"], row["question"], str(row["gold"])): row for row in rows}.values()
+    golds = [_record(row, f"{name}/planted", "planted", row["gold"]) for row in distinct]
+    yield from golds
+    yield from twins_of(golds)
 
 
 def _written(path: planting.Path) -> str:
@@ -122,7 +133,7 @@ def _written(path: planting.Path) -> str:
 
 
 def _gold_receipts(_: str, rows: list[Row]) -> Iterator[Example]:
-    return (_record(row, GOLD_RECEIPTS, "other", row["fields"], gold=row["fields"]) for row in rows)
+    return (_record(row, GOLD_RECEIPTS, "other", row["fields"]) for row in rows)
 
 
 def _claims(name: str, rows: list[Row]) -> Iterator[Example]:

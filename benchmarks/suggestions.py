@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.examples import GOLD_RECEIPTS, Example, load
+from benchmarks.examples import GOLD_RECEIPTS, Example, load, twins_of
 from benchmarks.figures import SHARE_RIGHT
 from benchmarks.fit_confidence import DOMAINS, FOLDS
 from cove_core import Policy, Report
@@ -22,6 +22,7 @@ from cove_core.checks.single_field import likeliest_value
 from cove_core.engine.verification import build_case
 from cove_core.repair import guesses
 from cove_core.schemas.paths import MISSING, format_path, leaves, parse_path, value_at
+from cove_core.text.numbers import find_numbers
 
 SHIPPED = Path(guesses.__file__).with_name("suggestions.json")
 SETS = ("fields", "planted", GOLD_RECEIPTS)
@@ -37,6 +38,9 @@ class Suggestion(NamedTuple):
 
 def suggestions(labelled: Sequence[tuple[Example, Report]]) -> Iterator[Suggestion]:
     """Those that a repair would be asked with, and what a pointer would say for each gold field."""
+    # The recorded receipts come from strong models, which seldom give part of a value.
+    twins = twins_of([example for example, _ in labelled if example.set_name == GOLD_RECEIPTS])
+    labelled = [*labelled, *((twin, twin.verify()) for twin in twins)]
     sizes = Counter((example.set_name, example.correct) for example, _ in labelled)
     for example, report in labelled:
         right, wrong = sizes[example.set_name, True], sizes[example.set_name, False]
@@ -83,6 +87,8 @@ def _gives(text: str, gold: Any) -> bool:
     if isinstance(gold, list):
         texts = [[str(value) for _, value in leaves(row)] for row in gold]
         return any(all(value in text for value in row) for row in texts)
+    amounts = [n for n in find_numbers(str(gold)) if n.currencies and n.end == len(str(gold))]
+    gold = str(gold)[amounts[0].start :] if amounts else gold  # "RM 59.20" is 59.20
     return fields_right({"": text}, {"": gold})[""]
 
 
