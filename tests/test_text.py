@@ -25,6 +25,7 @@ from cove_core.text.times import find_times
         ("(12) and 7.00-", [["12", "-12"], ["-7", "7"]]),
         ("$2.5m, 3 billion, 2,5 Mio.", [["2.5e6"], ["3e9"], ["2.5e6"]]),
         ("a 5m pole", [["5", "5e6"]]),
+        ("1億2000万円, 3万5千, a $5 T-shirt", [["1.2e8"], ["35000"], ["5"]]),
         ("1,2,3 in v1.2.3", [["1"], ["2"], ["3"]]),
         (".5 or 3e-4", [["0.5"], ["0.0003"]]),
         ("１２，８００.", [["12800", "12.8"]]),
@@ -131,9 +132,9 @@ def test_a_range_shares_its_scale_currency_and_unit():
 
 
 def test_a_table_s_scale_holds_to_the_end_of_its_passage():
-    source = Source(["7\nNet sales (in thousands) | 24193 | 5%", "8", "$'000\n9"])
+    source = Source(["7\nNet sales (in thousands) | 24193 | 5%", "8", "$'000\n9", "Mio. €\n2"])
     found = [number.values for number in source.numbers if number.values[0]]
-    assert found == [(7,), (24193, 24_193_000), (5,), (8,), (9, 9000)]
+    assert found == [(7,), (24193, 24_193_000), (5,), (8,), (9, 9000), (2, 2e6)]
 
 
 @pytest.mark.parametrize(

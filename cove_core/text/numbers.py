@@ -246,6 +246,11 @@ def _across_ranges(numbers: Iterator[Number], text: str) -> Iterator[Number]:
     low = next(numbers, None)
     for high in numbers:
         assert low
+        if low.unscaled and low.end == high.start and low.values[0] > high.values[0]:  # "3万5千"
+            total = (low.values[0] + high.values[0],)
+            currencies = low.currencies or high.currencies
+            low = low._replace(end=high.end, values=total, unit=high.unit, currencies=currencies)
+            continue
         is_described = low.currencies or high.currencies or high.unit or len(high.values) > 1
         may_share = (is_described or high.unscaled) and high.start - low.end <= _LONGEST_RANGE_GAP
         if may_share and (joint := _range_joint().fullmatch(text, low.end, high.start)):

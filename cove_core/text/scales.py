@@ -14,8 +14,9 @@ from cove_core.text.vocabulary import vocabulary
 SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
 """They are also units and initials: "5m" is metres or millions."""
 
-_LETTERS = re.compile(rf"(?:mm|MM|[kmbtKMBT])(?![\d{ALPHABETS}])")
+_LETTERS = re.compile(rf"(?:mm|MM|[kmbtKMBT])(?![\d{ALPHABETS}]|[-&][{ALPHABETS}])")
 _NOTE = re.compile(rf"[({SIGNS}'’](?<![\d,.].)(?:000(?:'?s)?(?![\d,.])|(?<=[{SIGNS}])([mk])\))")
+_OF_MONEY = re.compile(rf"\.? ?(?:[{SIGNS}]|[A-Z]{{3}}\b)")  # "Mio. €"
 _LONGEST_LEAD = 12
 
 
@@ -48,7 +49,9 @@ def find_scale_notes(text: str, locale: Locale = ANY) -> list[Scale]:
     """Notes such as "(in thousands)", "$'000" and "(£m)", which scale the numbers below them."""
     notes = [Scale(*note.span(), (SHORT_SCALES[note[1] or "k"],)) for note in scan(_NOTE, text)]
     for term in vocabulary("scales", locale.language).find(text, 0, len(text)):
-        is_note = _lead().search(text, max(term.start - _LONGEST_LEAD, 0), term.start)
+        before = text[max(term.start - _LONGEST_LEAD, 0) : term.start]
+        opens_line = not before.rpartition("\n")[2].strip()
+        is_note = _lead().search(before) or (opens_line and _OF_MONEY.match(text, term.end))
         if is_note and (scale := scale_at(text, term.start, len(text), locale)) and scale.is_sure:
             notes.append(scale)
     return sorted(notes)

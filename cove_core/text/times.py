@@ -52,11 +52,12 @@ def find_times(text: str, start: int = 0, end: int | None = None) -> Iterator[Ti
         minute = int(match["minute"] or match["dotted"] or match["counted"] or 0)
         zone = _AFTER.match(text, match.end(), end)
         start = (zone or match).end()
+        is_stamp = match["second"] or (zone and zone["zone"] in (None, "Z"))
         later = _DAYS_LATER.match(text, start, end)
         yield Time(
             match.start(),
             start,
-            tuple((hour, minute) for hour in hours),
+            tuple((hour, minute) for hour in (hours[:1] if is_stamp else hours)),
             int(match["second"]) if match["second"] else None,
             _offsets(zone) if zone else (),
             int(later[1]) if later else 0,
