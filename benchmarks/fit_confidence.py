@@ -18,7 +18,7 @@ Labelled = tuple[Example, Report]
 # The first is labelled by format, not truth, and the second by tests that the checks do not see.
 NOT_FITTED = ("structured_rag", "mbpp_gpt4")
 SHARE_RIGHT = 0.75
-ROWS_OF_A_SET = 200
+ROWS_OF_A_SET = 400
 """Each set counts as this many rows at most, so that no large one decides the weights."""
 # Only one group exercises the signals of these domains, so it is cross-validated by document.
 DOMAINS = {"receipts": "receipt", "gsm8k": "math"}
@@ -54,7 +54,8 @@ def _limits(name: str) -> Limits:
         return 0.7, None  # one strong doubt sends any answer to review
     if name == FOUND:
         return 0.0, 1.0  # values whose role nothing checked leave an answer below 0.85
-    return usual_limits(name)
+    # No one set may turn a hint into a verdict for every other kind of document.
+    return (0.0, 2.0) if name.startswith("field.") else usual_limits(name)
 
 
 def left_out_fits(labelled: Sequence[Labelled]) -> Iterator[tuple[list[Example], Calibration]]:

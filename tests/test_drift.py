@@ -104,7 +104,7 @@ def test_drift_is_silent_at_first_and_then_only_warns():
     ("switches", "expected"),
     [
         ({}, {("structure_drift", "error")}),
-        ({"fingerprints": True}, {("structure_drift", "error"), ("fingerprint_drift", "error")}),
+        ({"fingerprints": True}, {("structure_drift", "error"), ("fingerprint_drift", "warning")}),
         ({"fingerprints": True, "structures": False}, {("fingerprint_drift", "error")}),
         ({"structures": False}, set()),
     ],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cove_core.cases.images import Image
-from cove_core.cases.instructions import instructions_in
+from cove_core.cases.requests import request_in
 from cove_core.policy import Policy
 from cove_core.records import Task
 from cove_core.schemas import Node, Schema, compile_schema
@@ -40,7 +40,7 @@ class Case:
         """The request's own words, with the system message's, and without any document."""
         texts = (self.question, self.system)
         if self.source_is_prompt or any(self.source.text[:200] in text for text in texts):
-            return [line for text in texts for line in instructions_in(text)]
+            return [request_in(text) or text[:200].partition("\n")[0] for text in texts if text]
         return [text[:_LONGEST_INSTRUCTION].strip() for text in texts if text]
 
     @property

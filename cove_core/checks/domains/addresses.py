@@ -25,6 +25,7 @@ from cove_core.checks.fields.form import form_of
 from cove_core.checks.fields.leaves import Leaf, Outcome, doubt, quoted, slight_doubt
 from cove_core.checks.fields.profiles import split_key
 from cove_core.checks.protocol import Answer, Result
+from cove_core.text.countries import country_named
 from cove_core.text.folding import Place, fold
 from cove_core.text.masks import is_masked
 
@@ -64,7 +65,7 @@ def check_addresses(answer: Answer) -> Iterator[Result]:
         if outcome.place and not outcome.code:
             checked = _check_extent(document, leaf, outcome.place)
             if checked.code:
-                yield from form.revise(leaf, checked, **{"address.misdrawn": -0.5})
+                yield from form.revise(leaf, checked)
             elif is_address(document.lower[outcome.place[0] : outcome.place[1]]):
                 labelled = {k: v for k, v in leaf.signals.items() if "label" in k or "crossed" in k}
                 yield from form.revise(leaf, outcome, **labelled, **{"address.whole": 2.0})
@@ -260,6 +261,11 @@ def _is_region(document: Document, line: Place) -> bool:
     text = document.lower[line[0] : line[1]]
     below = next(document.lines_after(line[1], 1), (0, 0))
     is_last = " " not in text or _is_foreign(document, below)
+    labels_a_date = any(
+        d.end - d.start >= len(document[below].strip()) for d in document.dates_at(below)
+    )
+    if labels_a_date and not country_named(text):
+        return False
     return bool(_FEW_WORDS.fullmatch(text)) and is_last and "thank" not in text
 
 

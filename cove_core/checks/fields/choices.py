@@ -21,15 +21,14 @@ def choice_signals(document: Document, leaf: Leaf) -> dict[str, float]:
         rivals = any(_is_named(document, other) for other in choices if other != leaf.value)
         return {"field.choice_named_with_others": 0.3} if rivals else {"field.choice_named": 1.0}
     if any(_is_named(document, other) for other in choices if other != leaf.value):
-        return {"field.other_choice_named": -0.5}
+        return {"field.other_choice_named": -0.2}
     return {}
 
 
 def boolean_signals(document: Document, leaf: Leaf) -> dict[str, float]:
     mentions = _mentions(document, leaf)
     if not mentions:
-        is_optional = leaf.field.nullable and leaf.value != leaf.field.default
-        return {"field.boolean_unmentioned": -0.5} if is_optional else {}
+        return {}
     denied = {_is_denied(document, place) for place in mentions}
     if denied == {leaf.value}:
         return {"field.boolean_contradicted": -0.7}
@@ -39,8 +38,9 @@ def boolean_signals(document: Document, leaf: Leaf) -> dict[str, float]:
 def null_signals(document: Document, leaf: Leaf) -> dict[str, float]:
     if leaf.field.in_list:
         return {}
-    is_mentioned = _mentions(document, leaf)
-    return {"field.null_mentioned": -0.7} if is_mentioned else {"field.null_unmentioned": 0.3}
+    if not _mentions(document, leaf):
+        return {"field.null_unmentioned": 0.5}
+    return {"field.null_mentioned": -2.0 if document.is_short else -0.7}
 
 
 def _is_named(document: Document, choice: object) -> bool:

@@ -14,6 +14,7 @@ _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*"), re.compile(r"\d+")
 _HEXADECIMAL = re.compile(
     r"\b(?:[\da-f]{2}(?=[ :-][\da-f]{2}\b)|(?<=\w\w[ :-])[\da-f]{2}|[\da-f]{4})\b"
 )
+_LABEL = re.compile(r"(?<![^\W\d_])([^\W\d_]++)(\W*+)\Z")
 _LONGEST = 48
 _LONGEST_LINE = 240
 
@@ -32,6 +33,7 @@ def weigh_columns(document: Document, rows: RowList) -> None:
             cell.signals |= _shape_signals(_shape(cell), shapes[field], usual)
         if rows.has_objects:
             _weigh_positions(document, cells)
+        _weigh_repeats(cells)
 
 
 def _shape(cell: Leaf) -> str:
@@ -46,13 +48,24 @@ def _shape(cell: Leaf) -> str:
 def _shape_signals(shape: str, counts: Counter[str], usual: set[str]) -> dict[str, float]:
     if counts[shape] > 1:
         return {"field.like_its_column": 0.5}
-    if len(counts) > 2:
-        return {}
+    if len(counts) > 2 or (counts.most_common(1)[0][0] == "a" and "9" not in shape):
+        return {}  # a column of free text has no shape
     sureness = 1.0 if counts.total() > 2 else 0.4
     signals = {"field.unlike_its_column": -1.5 * sureness}
     if shape in usual and counts.most_common(1)[0][0] != shape:
         signals["field.like_another_column"] = -1.0
     return signals
+
+
+def _weigh_repeats(cells: list[Leaf]) -> None:
+    """A value that fills two rows but stands once, in a column whose other values do not repeat."""
+    uses = Counter(str(cell.value) for cell in cells)
+    repeated = [value for value, count in uses.items() if count > 1]
+    if len(repeated) == 1 and len(uses) > 1:
+        twins = [cell for cell in cells if str(cell.value) == repeated[0]]
+        if len({place for cell in twins for place in cell.places}) < len(twins):
+            for cell in twins:
+                cell.signals = {"field.repeats_another_row": -2.0}
 
 
 def _weigh_positions(document: Document, cells: list[Leaf]) -> None:
@@ -77,5 +90,7 @@ def _position(document: Document, place: Place) -> Iterator[Hashable]:
         yield "left", place[0] - first
         yield "right", place[1] - first
         yield "piece", len(before.replace("|", " ").replace(",", " ").split())
-    if label := _LETTERS.findall(before[-_LONGEST:]):
-        yield "after", label[-1], before.rpartition(label[-1])[2].strip()[:4]
+    if label := _LABEL.search(before[-_LONGEST:]):
+        is_prose = last - first >= _LONGEST_LINE and not label[2].strip()
+        if not is_prose:
+            yield "after", label[1], label[2].strip()

@@ -25,7 +25,8 @@ _MAX_REPORTED = 5
 def repeated_rows(document: Document, table: RowList) -> Iterator[Finding]:
     seen: Counter[str] = Counter()
     for row in table.rows:
-        texts = [c.value for c in row.cells if c.outcome.place and isinstance(c.value, str)]
+        cells = [cell for cell in row.cells if cell.outcome.place and cell.field.role != "free"]
+        texts = [cell.value for cell in cells if isinstance(cell.value, str)]
         seen[key := repr([cell.value for cell in row.cells])] += 1
         if seen[key] == 1 or not texts:
             continue

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from cove_core.cases.scans import Scan
 from cove_core.records import Span
-from cove_core.text.dates import Date
+from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import ComposedText, FoldedText, Place, composed, fold, splits_word
 from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number
@@ -20,6 +20,8 @@ from cove_core.text.tables import Cell
 MAX_PLACES = 24
 """How many occurrences of a value are weighed."""
 _LINE_REACH = 240  # a longer line is prose or minified data, and only this much of it is near
+_SHORT = 400
+_DATE_REACH = 24
 _SCAN_BUDGET = 50_000_000  # characters; past this, one pass for all values is cheaper
 _SCANS_PER_PASS = 100  # that pass is in Python, and costs at least this many scans
 _RESPELLING_BUDGET = 2_000_000_000  # after that pass, for other spellings of what it did not find
@@ -43,6 +45,8 @@ class Document:
         self.folded = self.source.folded
         self.noisy = isinstance(source, Scan)
         """The text came from OCR, so a slight difference may be the source's fault."""
+        self.is_short = len(self.text) <= _SHORT
+        """A message or a listing, most of whose words are there for the fields to take."""
         self.is_indexed = False
         """So many values are looked for that none may scan the text by itself."""
         self._places: dict[str, list[Place]] = {}
@@ -186,8 +190,10 @@ class Document:
         return tables[at - 1].row(cell.row) if cell else []
 
     def dates_at(self, place: Place) -> list[Date]:
-        """The sure dates that overlap a place."""
-        return [date for date in within(self.source.dates, *place) if not date.is_weak]
+        """The dates that overlap a place. Most answers then need no search of the whole."""
+        start, end = max(place[0] - _DATE_REACH, 0), place[1] + _DATE_REACH
+        near = find_dates(self.text, start, end, locale=self.source.conventions)
+        return [date for date in near if date.start < place[1] and place[0] < date.end]
 
     def is_in_date(self, place: Place) -> bool:
         """As the 3 is in "due 3 March 2025"."""

@@ -57,7 +57,7 @@ def excuse_absences(document: Document, form: Form, case: Case) -> bool:
         elif not _is_due(document, leaf, intent, found, _column(leaf) in columns):
             leaf.outcome = unchecked("It is not in the source, and need not be.")
             if intent == "extract" and _is_foreign_to(document, leaf):
-                leaf.signals["field.foreign"] = -0.7
+                leaf.signals["field.foreign"] = -1.2
     return True
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from cove_core import locales
 from cove_core.checks.fields.document import Document
@@ -10,6 +11,7 @@ from cove_core.text.folding import UNSPACED, Place, fold
 WHOLE = "field.whole"
 
 _REACH = 40
+_LONGEST_PIECE_OF_A_DATE = 14
 _STATES = frozenset({"yes", "up", "down", "on", "off", "in", "out", "i", "all", "other", "may"})
 _LETTER_OR_DIGIT = rf"[^\W_{UNSPACED}]"
 # Each pattern reads outwards from one end of the value, so the left side is read backwards.
@@ -18,12 +20,12 @@ _JOINED_TO_A_NUMBER = re.compile(r"[_./:]\d|[-_/.]?[^\W\d_]{1,12}[-/.]?\d")
 _BORDER = re.compile(
     r"""[ *"'`]{0,3}(?:[\n\r\t|;=:：；，。、！？()（）\[\]{}]|\Z)|  |[,.!?](?!\w)| [,.]"""
 )
-_NEXT_WORD = re.compile(rf" ({_LETTER_OR_DIGIT}+)(?![\w']*+ ?:)")
+_NEXT_WORD = re.compile(rf" ({_LETTER_OR_DIGIT}++)(?![\w']*+ ?:)")
 _PREVIOUS_WORD = re.compile(rf"(?<=[\w,] )({_LETTER_OR_DIGIT}+) \Z")
 _UNSPACED = re.compile(rf"(?=\w)[{UNSPACED}]")
 
 IsTaken = Callable[[Place], bool]
-"""Whether another field of the answer holds that text."""
+"""Whether that text is another field's value, or a word of this field's name."""
 
 
 def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[str, float]:
@@ -32,6 +34,9 @@ def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[
     before, after = document[max(start - _REACH, 0), start], document[end, end + _REACH]
     signals = {}
     opens, closes = _BORDER.match(before[::-1]), _BORDER.match(after)
+    if _UNSPACED.search(document[place]):
+        runs_on = _runs_on(document.text[end - 1], after) and not is_taken((end, end + 1))
+        return {"field.runs_on": -1.0} if runs_on else {}
     if opens and closes:
         signals[WHOLE] = 0.15
     elif _is_joined(document, place, before, after, is_taken):
@@ -42,8 +47,6 @@ def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[
         signals["field.piece_of_a_name"] = -2.0
     elif _cuts_a_cell(document, place, is_taken):
         signals["field.piece_of_a_cell"] = -1.5
-    elif _UNSPACED.match(after) and _UNSPACED.match(document.text, end - 1):
-        signals["field.runs_on"] = -1.0  # with no spaces, only a mark shows where a value ends
     return signals
 
 
@@ -68,12 +71,21 @@ def is_fragment(value: str) -> bool:
     return value.count("(") + value.count("（") != value.count(")") + value.count("）")
 
 
+def _runs_on(last: str, after: str) -> bool:
+    """With no spaces, only a mark or a word such as 的 shows where a value ends."""
+    goes_on = after[:1].isalnum() or after[:1] in ("(", "（")
+    return bool(_UNSPACED.match(last)) and goes_on and not after.startswith(_unspaced_joints())
+
+
+@cache
+def _unspaced_joints() -> tuple[str, ...]:
+    return tuple(filter(_UNSPACED.match, locales.listed("function_words")))
+
+
 def _is_joined(
     document: Document, place: Place, before: str, after: str, is_taken: IsTaken
 ) -> bool:
     start, end = place
-    if _UNSPACED.search(document[place]):
-        return False
     left, right = _JOINED.match(before[::-1]), _JOINED.match(after)
     return bool(
         (left and not is_taken((start - left.end(), start)))
@@ -82,7 +94,7 @@ def _is_joined(
 
 
 def _cuts_a_date(document: Document, place: Place) -> bool:
-    return any(
+    return len(document[place]) < _LONGEST_PIECE_OF_A_DATE and any(
         date.start < place[0] or place[1] < date.end
         for date in document.dates_at(place)
         if date.start <= place[0] and place[1] <= date.end
@@ -92,19 +104,16 @@ def _cuts_a_date(document: Document, place: Place) -> bool:
 def _cuts_a_name(
     document: Document, place: Place, before: str, after: str, is_taken: IsTaken
 ) -> bool:
-    """A capital or a number beside a capital belongs to the same name, unless all are capitals."""
+    """A word with a capital beside another belongs to the same name, unless it labels it."""
     start, end = place
-    own = document[place].split()
-    if document.is_in_capitals or not own:
-        return False
+    own = document[place].split() or [""]
     sides = (
-        (own[-1], _NEXT_WORD.match(after) if own[-1][0].isalpha() else None, end),
+        (own[-1], _NEXT_WORD.match(after), end),
         (own[0], _PREVIOUS_WORD.search(before), start - len(before)),
     )
     return any(
         word is not None
-        and not (edge[0].islower() or word[1][0].islower() or word[1] == "I")
-        and not (edge[0].isdigit() and word[1][0].isdigit())
+        and all(text.istitle() and text.isalpha() and len(text) > 1 for text in (edge, word[1]))
         and not is_taken((offset + word.start(1), offset + word.end(1)))
         for edge, word, offset in sides
     )

@@ -29,9 +29,6 @@ class Form:
         if outcome.code:
             snippet = None if leaf.is_empty else str(leaf.written)
             shown = f' "{snippet[:_SHOWN_CHARS]}"' if snippet else ""
-            if not leaf.field.in_list and outcome.is_strong_doubt:
-                # Among a list's many cells, some doubts arise by chance.
-                leaf.signals["field.doubted_outside_lists"] = -2.0
             note = f"The {leaf.field.name}{shown} {note}."
         yield Evidence(
             path,
@@ -57,7 +54,6 @@ class Form:
         if earlier := self._doubts.pop(id(leaf), None):
             yield Clear(earlier)
         leaf.outcome = outcome
-        leaf.signals.pop("field.doubted_outside_lists", None)
         if signals:
             leaf.signals = signals
         yield from self.results(leaf, self.document)

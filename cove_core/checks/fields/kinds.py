@@ -41,6 +41,8 @@ def kind_signals(document: Document, leaf: Leaf) -> dict[str, float]:
     if kind not in _CANNOT_BE or not isinstance(leaf.value, str) or len(leaf.value) > _LONGEST:
         return {}
     seen = _kind_of(leaf.value, document)
+    if kind == "name" and seen in ("digits", "date") and leaf.field.in_list:
+        return {}  # things in a table are often named by a code
     if seen in _FITS.get(kind, ()):
         return {RIGHT_KIND: 0.15}
     if seen == "words" and kind in _NAMES:

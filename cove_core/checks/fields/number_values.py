@@ -1,8 +1,9 @@
 """Numbers: whether the source has them, with their sign, scale and unit, and beside what."""
 
 import re
+from collections import defaultdict
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from cove_core.checks.fields import key_words as known
 from cove_core.checks.fields import labels
@@ -23,6 +24,7 @@ from cove_core.checks.fields.measured_values import (
     unit_asked,
     wrong_unit,
 )
+from cove_core.locales import meanings
 from cove_core.text.currencies import currencies_named
 from cove_core.text.folding import Place, words
 from cove_core.text.numbers import SHORT_SCALES, Number, find_numbers, scale_named
@@ -129,6 +131,10 @@ def _absent(document: Document, leaf: Leaf, value: Decimal, labelled: list[Place
         place = negative[0].start, negative[0].end
         return doubt("wrong_sign", "is negative in the source", None, place)
     if better is None and not leaf.field.marked:
+        # A short text does not show its language, so its number words were not read.
+        for word in () if document.source.language else _number_words().get(value, ()):
+            if places := document.find(word):
+                return derived("The source has it as a word.", places[0])
         if value == 0 or (value == 1 and leaf.field.words & known.QUANTITY):
             return unchecked("The source may imply it.")
         if leaf.field.words & {"id", "age"} and _may_be_counted(document, leaf, value):
@@ -153,6 +159,14 @@ def _other_forms(document: Document, leaf: Leaf, value: Decimal) -> list[tuple[D
     if power := _scale_asked(leaf):
         forms.append((value.scaleb(power), "It is the source's number on the field's scale."))
     return forms
+
+
+@cache
+def _number_words() -> dict[Decimal, list[str]]:
+    by_value = defaultdict(list)
+    for word, value in meanings("numbers").items():
+        by_value[Decimal(value)].append(word)
+    return by_value
 
 
 def _is_payment_record(document: Document) -> bool:

@@ -58,7 +58,8 @@ def _close_pairs(lines: list[Place]) -> list[tuple[Place, Place]]:
 
 def _locate(document: Document, row: Row, taken: set[Place]) -> Place | None:
     """The line of the row's rarest text; of several, the one with most of the row's values."""
-    texts = [c.value for c in row.cells if c.outcome.place and isinstance(c.value, str)]
+    cells = [cell for cell in row.cells if cell.outcome.place and cell.field.role != "free"]
+    texts = [cell.value for cell in cells if isinstance(cell.value, str)]
     found = [document.find(text) for text in texts if not as_number(text)]
     places = min(filter(None, found), key=len, default=[])
     if not 0 < len(places) < MAX_PLACES:

@@ -16,12 +16,15 @@ from cove_core.checks.fields.extent import WHOLE, extent_signals, is_fragment, n
 from cove_core.checks.fields.form import Form
 from cove_core.checks.fields.kinds import RIGHT_KIND, kind_signals
 from cove_core.checks.fields.leaves import Leaf
-from cove_core.checks.fields.number_values import as_number
+from cove_core.checks.fields.number_values import as_number, labelled_numbers
 from cove_core.checks.fields.profiles import Field
+from cove_core.checks.fields.rewording import shares_a_stem
 from cove_core.text.folding import Place, fold
 
 FOUND = "field.found"
 
+_OWN_LABEL = "field.own_label"
+_MISSHAPEN = ("field.piece", "field.runs_on", "field.fragment", "field.other_kind")
 _PLACES_WEIGHED = 8
 _CLEAR_GAIN = 0.25
 _MOST_FIELDS = 300
@@ -44,8 +47,14 @@ def weigh(document: Document, form: Form) -> None:
             leaf.signals |= _about_the_rest(document, leaf)
     _mark_crossed([leaf for leaf in found if not leaf.field.in_list], fits)
     _mark_shared(found)
+    if document.is_short and len(found) > 1:
+        _mark_leftovers(document, form.leaves, taken)
     for rows in form.lists:
         weigh_columns(document, rows)
+    for leaf in found:
+        # A piece of the right value stands beside the right label too.
+        if any(name.startswith(_MISSHAPEN) for name in leaf.signals):
+            leaf.signals = {n: v for n, v in leaf.signals.items() if v < 0 or n == FOUND}
 
 
 class _Taken:
@@ -66,9 +75,10 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
     for place in leaf.places:
         fit = affinity.around(document, place)
         signals = _label_signals(leaf.field, fit)
-        if leaf.outcome.status == "quoted" and len(str(leaf.value)) <= _LONGEST_PHRASE:
+        is_copied = not is_text or fold(document[place]) == fold(leaf.value[:_LONGEST_PHRASE])
+        if leaf.outcome.status == "quoted" and is_copied:
             signals |= (
-                extent_signals(document, place, partial(taken.by_another, leaf))
+                extent_signals(document, place, partial(_is_spoken_for, document, leaf, taken))
                 if is_text
                 else number_extent_signals(document, place)
             )
@@ -76,6 +86,12 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
     _, signals, place, fit = max(options, key=lambda option: option[0])
     if leaf.outcome.status == "quoted" and not leaf.outcome.code and place != leaf.outcome.place:
         leaf.outcome.place = place
+    if (
+        _OWN_LABEL in signals
+        and not is_text
+        and _is_one_of_several(document, leaf, place, affinity)
+    ):
+        del signals[_OWN_LABEL]
     leaf.signals |= signals | kind_signals(document, leaf)
     # None of these says anything of the value's role, so together they stay small.
     merits = sum(leaf.signals.pop(name, 0.0) for name in (WHOLE, RIGHT_KIND))
@@ -85,19 +101,34 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
     return fit
 
 
+def _is_spoken_for(document: Document, leaf: Leaf, taken: _Taken, place: Place) -> bool:
+    return taken.by_another(leaf, place) or fold(document[place]) in leaf.field.words
+
+
 def _label_signals(field: Field, fit: Fit) -> dict[str, float]:
     own = fit.get(field, 0.0)
     rival = max((score for other, score in fit.items() if other is not field), default=0.0)
     if own and own >= rival:
-        return {"field.own_label": 1.5 * min(own - rival / 2, 1.0)}
+        return {_OWN_LABEL: 1.5 * min(own - rival / 2, 1.0)}
     return {"field.other_label": -min(rival - own, 1.0)} if rival else {}
 
 
+def _is_one_of_several(document: Document, leaf: Leaf, place: Place, affinity: Affinity) -> bool:
+    """Its label has other numbers too, and no column's heading picks this one."""
+    if len({document[other] for other in labelled_numbers(document, leaf)}) < 2:
+        return False
+    cell = document.source.cell_at(place[0])
+    return not (cell and affinity.within(cell.column_header).get(leaf.field))
+
+
 def _wording_signals(leaf: Leaf, affinity: Affinity) -> dict[str, float]:
-    signals = {"field.fragment": -2.0} if is_fragment(leaf.value) else {}
+    is_in_a_table = leaf.field.in_list and leaf.siblings  # whose cells may be any word, or cut
+    signals = {"field.fragment": -2.0} if is_fragment(leaf.value) and not is_in_a_table else {}
     fit = affinity.within(leaf.value) if leaf.value.islower() else {}
-    if fit and not fit.get(leaf.field):
-        signals["field.word_of_another_field"] = -0.7
+    if fit and not fit.get(leaf.field) and leaf.value.isascii():
+        signals["field.word_of_another_field"] = -1.5
+    elif fit and leaf.value in leaf.field.description:
+        signals["field.described"] = 0.7
     return signals
 
 
@@ -107,11 +138,20 @@ def _about_the_rest(document: Document, leaf: Leaf) -> dict[str, float]:
         return choices.null_signals(document, leaf)
     if isinstance(leaf.value, bool):
         return choices.boolean_signals(document, leaf)
-    return choices.choice_signals(document, leaf) if leaf.field.choices else {}
+    if leaf.field.choices:
+        return choices.choice_signals(document, leaf)
+    # A field that takes null asks for what the source says, whatever its name suggests.
+    is_term = isinstance(leaf.value, str) and leaf.value.count(" ") < 2
+    may_be_null = leaf.field.nullable and leaf.field.role == "free"
+    return (
+        {"field.foreign_judgement": -0.2}
+        if is_term and may_be_null and not shares_a_stem(document, leaf)
+        else {}
+    )
 
 
 def _mark_crossed(leaves: list[Leaf], fits: dict[int, Fit]) -> None:
-    """Two values of which each stands beside the other's label."""
+    """A value beside another field's label, where that field's own value is not."""
     by_field = {leaf.field: leaf for leaf in leaves}
     for leaf in leaves:
         fit = fits[id(leaf)]
@@ -121,6 +161,23 @@ def _mark_crossed(leaves: list[Leaf], fits: dict[int, Fit]) -> None:
             gain_here = theirs.get(leaf.field, 0.0) - fit.get(leaf.field, 0.0)
             if min(gain, gain_here) > _CLEAR_GAIN and other.value != leaf.value:
                 leaf.signals["field.crossed"] = -2.0
+            elif gain > _CLEAR_GAIN and other.field not in theirs and leaf.field not in fit:
+                leaf.signals["field.in_anothers_place"] = -1.0
+
+
+def _mark_leftovers(document: Document, leaves: list[Leaf], taken: _Taken) -> None:
+    """In a short source, a name or a number that no field took may be what a null should hold."""
+    nulls = [leaf for leaf in leaves if leaf.is_empty]
+    names = (
+        (name for name in document.source.names if " " in document[name.start, name.end])
+        if nulls
+        else ()
+    )
+    for item in (*names, *document.source.numbers) if nulls else ():
+        if not taken.by_another(nulls[0], (item.start, item.end)):
+            for null in nulls:
+                null.signals["field.null_beside_leftovers"] = -1.0
+            return
 
 
 def _mark_shared(leaves: list[Leaf]) -> None:

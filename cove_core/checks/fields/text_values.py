@@ -137,7 +137,7 @@ def _absent(document: Document, leaf: Leaf) -> Outcome:
         near = [] if is_strict or len(parts) == 1 else document.find(max(parts, key=len))
         turned = _reworded(document, leaf, near[0]) if near else None
         return turned or not_in_source(labels.labelled_text(document, leaf))
-    written = document[alike.place].lower().translate(_UMLAUTS).rstrip(_FOOTNOTE_MARKS)
+    written = document[alike.place].lower().translate(_UMLAUTS).strip(_FOOTNOTE_MARKS)
     if alike.score < 100 and fold(written) == fold(leaf.value):
         return quoted(alike.place)
     if document.noisy and _is_misread(leaf.value, document[alike.place], alike.score):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cove_core.checks.fields import coded_values, date_values, labels, number_values, text_values
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.leaves import Leaf, Outcome, derived, doubt, unchecked
+from cove_core.checks.fields.leaves import Leaf, Outcome, derived, doubt, quoted, unchecked
 from cove_core.checks.fields.measured_values import check_measures_in_text
 from cove_core.text.folding import Place, fold
 from cove_core.text.masks import is_masked
@@ -14,20 +14,17 @@ _DIGIT = re.compile(r"\d")
 _LINK = re.compile(r"https?://\S+|[\w.+-]+@[\w-]+\.[\w.-]+")
 _CODES = ("identifier", "phone", "address")
 _LONGEST_FIGURE = 60
+_LONGEST_TERM = 30
+_OWN_JUDGEMENT = unchecked("It is the model's own judgement.")
 _LEFTOVERS = ("string", "loremipsum")
 
 
 def check_value(document: Document, leaf: Leaf) -> Outcome:
     value, field = leaf.value, leaf.field
-    if isinstance(value, bool) or (
-        field.role == "free" and (field.marked or not _is_leftover(value))
-    ):
-        is_text = isinstance(value, str) and not field.marked and _DIGIT.search(value)
-        measured = check_measures_in_text(document, leaf) if is_text else None
-        is_misread = measured and measured.code
-        return (
-            measured if measured and is_misread else unchecked("It is the model's own judgement.")
-        )
+    if isinstance(value, bool) or (field.role == "free" and field.marked):
+        return _OWN_JUDGEMENT
+    if field.role == "free" and not _is_leftover(value):
+        return _check_judgement(document, leaf)
     if leaf.is_empty:
         return _check_empty(document, leaf)
     if isinstance(value, str):
@@ -46,6 +43,18 @@ def likeliest_place(document: Document, leaf: Leaf) -> Place | None:
     if leaf.field.kind == "amount":
         return next(iter(number_values.labelled_numbers(document, leaf)), None)
     return labels.labelled_text(document, leaf)
+
+
+def _check_judgement(document: Document, leaf: Leaf) -> Outcome:
+    """A status or a type need not stand in the source, but one that does can be weighed."""
+    value = leaf.value
+    if not isinstance(value, str) or leaf.field.choices or leaf.is_empty:
+        return _OWN_JUDGEMENT
+    if len(value) <= _LONGEST_TERM and (places := document.find(value)):
+        leaf.places = list(places)
+        return quoted(places[0])
+    measured = check_measures_in_text(document, leaf) if _DIGIT.search(value) else None
+    return measured if measured and measured.code else _OWN_JUDGEMENT
 
 
 def _is_leftover(value: object) -> bool:
@@ -101,6 +110,6 @@ def _check_empty(document: Document, leaf: Leaf) -> Outcome:
         return doubt("missing_value", "is empty, but the source gives it", None, better)
     if field.nullable and isinstance(leaf.value, str) and fold(leaf.value):
         if places := document.find(leaf.value):
-            return Outcome("quoted", places[0])
+            return quoted(places[0])
         return doubt("placeholder", "is text that stands for no value, where the field takes null")
     return unchecked("It is empty.")

@@ -31,6 +31,7 @@ def check_receipt(answer: Answer) -> Iterator[Result]:
         yield from form.revise(leaf, leaf.outcome, **{"receipt.follows": 1.0})
     if form.document:
         yield from (Signal("receipt.adds_up", 1.5, leaf.address) for leaf in sums.confirmed)
+        yield from _doubts_at_the_head(form, form.document)
     whole = set(map(format_path, sums.whole_lists))
     yield from (Clear(f) for f in answer.findings if f.code == "missing_row" and f.path in whole)
     yield from sums.doubts
@@ -44,11 +45,22 @@ def check_field(form: Form, document: Document, leaf: Leaf) -> Iterator[Result]:
             yield from form.revise(leaf, verdict[0], **verdict[1])
     elif isinstance(leaf.value, str) and is_issuer(leaf) and _is_a_bill(document, leaf):
         outcome = check_issuer(document, leaf)
-        signals = {f"receipt.issuer_{outcome.code}": -1.0} if outcome.code else {}
+        signals = (
+            {"receipt.issuer_doubted": -1.0 if outcome.is_strong_doubt else -2.0}
+            if outcome.code
+            else {}
+        )
         head = None if outcome.code else letterhead(document)
         if head and outcome.place and head[0] < outcome.place[1] and outcome.place[0] < head[1]:
             signals = {"receipt.letterhead": 2.0}
         yield from form.revise(leaf, outcome, **signals)
+
+
+def _doubts_at_the_head(form: Form, document: Document) -> Iterator[Signal]:
+    """Line items are abbreviated and badly printed, so a doubt outside them is likelier real."""
+    for leaf in form.leaves:
+        if leaf.outcome.is_strong_doubt and not leaf.field.in_list and _is_a_bill(document, leaf):
+            yield Signal("receipt.head_doubted", -2.0, leaf.address)
 
 
 def likeliest_on_a_bill(document: Document, leaf: Leaf) -> Place | None:

@@ -133,7 +133,8 @@ def _own_words(text: str) -> int:
 def _without_attachments(document: Document, place: Place) -> Place:
     start, end = place
     lower = document.lower
-    if "\n" in lower[start:end]:
+    follows_a_label = lower[max(start - 4, 0) : start].rstrip().endswith(":")
+    if "\n" in lower[start:end] and not follows_a_label:
         start, end = _own_lines(document, place)
     tail = CONTACT.search(lower, start + 3, end) or _DEFINED_TERM.search(lower, start, end)
     if tail:
@@ -171,9 +172,9 @@ def _check_whole(document: Document, place: Place) -> Outcome | None:
     line = document.line_start(start), document.line_end(end)
     form = legal_form_in(document, end, end + _LONGEST_LINE // 2)
     if form and _BEFORE_LEGAL_FORM.fullmatch(document.lower, end, form[0]):
-        is_in_a_sentence = fold(document[line[0], start]) or line[1] > form[1] + 24
-        verdict = slight_doubt if is_in_a_sentence else doubt
-        return verdict("partial_value", "leaves out the legal form", place, (start, form[1]))
+        if fold(document[line[0], start]) or line[1] > form[1] + 24:
+            return quoted(place)  # in a sentence, "Apple" is name enough
+        return doubt("partial_value", "leaves out the legal form", place, (start, form[1]))
     form = legal_form_in(document, *place) if start == line[0] else None
     if form and (first := _wrapped_start(document, start, form[0])) < start:
         return doubt("partial_value", _PARTIAL, place, (first, end))

@@ -95,6 +95,10 @@ class Ledger:
         rests = (e for e in owed if any(other.amount - e.amount in paid for other in totals))
         return next(rests, None)
 
+    def states(self, amount: Decimal) -> bool:
+        """Whether the source has the amount at all, under any label."""
+        return amount in self._document.numbers
+
     def deductions(self, start: int, end: int) -> list[Decimal]:
         """The negative amounts in a stretch, whatever their labels: a voucher, a tax withheld."""
         numbers = self._document.numbers_in(start, min(end, start + 400))

@@ -170,7 +170,7 @@ def _check_rows(
         sums.whole_lists.append(table.path)
         summed = (amount or price for _, price, amount in map(_columns, rows))
         sums.confirmed += [figure.leaf for figure in (target, *summed) if figure]
-    else:
+    elif not (ledger and ledger.states(totals[0]) and len(rows) > 1):
         name = target.leaf.field.name
         message = f"The rows add up to {totals[0]}, but the {name} is {target.amount}."
         is_sure = subtotal or (ledger and _columns(rows[0])[2])
