@@ -464,7 +464,8 @@ def test_no_text_breaks_the_check(text):
 def test_right_recorded_solutions_are_seldom_faulted(labelled, name):
     rows = [row for row in labelled(f"recorded/{name}.jsonl") if row["correct"]]
     reports = [verify(r["output"], r.get("schema"), question=r["question"]) for r in rows]
-    assert sum(r.verdict != "fail" and bool(faults(r)) for r in reports) <= len(rows) * 0.02
+    named = ("wrong_step", "wrong_result", "result_does_not_follow", "miscopied_number")
+    assert sum(any(f.code in named for f in r.faults) for r in reports) <= len(rows) * 0.02
 
 
 @pytest.mark.parametrize(

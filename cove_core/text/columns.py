@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 from cove_core.text.folding import Place
-from cove_core.text.markdown import table_cells
+from cove_core.text.markdown import table_rows
 
 _FILLED = re.compile(r"\S+(?: \S+)*")
 _PIECE = re.compile(r"\S+")
@@ -24,9 +24,9 @@ def by_pipes(line: str) -> list[Place]:
     return cells[line.lstrip().startswith("|") : len(cells) - line.rstrip().endswith("|")]
 
 
-def by_markdown(line: str, header: str, rule: str) -> list[Place]:
-    cells = table_cells(header, rule, line)
-    if cells is None:  # other programs draw a rule under the header too
+def by_markdown(line: str) -> list[Place]:
+    (cells,) = table_rows([line.strip()])
+    if cells is None:
         return by_pipes(line)
     places, at = [], 0
     for cell in cells:

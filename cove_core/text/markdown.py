@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _EMPHASIS = ("em_open", "em_close", "strong_open", "strong_close")
-_MARKED_LINE = re.compile(r"^[^\n*_]*+[*_].*", re.M)
 _MAY_OPEN = re.compile(r"\*[^\s*]|(?<![^\W_])_[^\s_]")
 _CELL_BREAK = re.compile(r"(?<!\\)\|")
 _CLOSED_ROW = re.compile(r"(?<!\\)\|\Z")
@@ -45,18 +44,11 @@ def find_fences(text: str) -> Iterator[Fence]:
 
 def without_emphasis(text: str) -> str:
     """The text with spaces for the marks of bold and italic, so that offsets hold."""
-    return _MARKED_LINE.sub(_unmarked, text) if "*" in text or "_" in text else text
-
-
-def table_cells(header: str, rule: str, row: str) -> list[str] | None:
-    """The text of each cell in a row. None if the three lines are no Markdown table."""
-    tokens = _parser("table").parse(f"{header.strip()}\n{rule.strip()}\n{row.strip()}")
-    kinds = [token.type for token in tokens]
-    if "tbody_open" not in kinds:
-        return None
-    return [
-        token.content for token in tokens[kinds.index("tbody_open") :] if token.type == "inline"
-    ]
+    if "*" not in text and "_" not in text:
+        return text
+    return "\n".join(
+        _unmarked(line) if "*" in line or "_" in line else line for line in text.split("\n")
+    )
 
 
 def table_rows(lines: list[str]) -> list[list[str] | None]:
@@ -72,8 +64,7 @@ def table_rows(lines: list[str]) -> list[list[str] | None]:
     return [row[:-1] if row[-1:] == [_LAST_CELL] else None for row in rows]
 
 
-def _unmarked(match: re.Match[str]) -> str:
-    line = match[0]
+def _unmarked(line: str) -> str:
     if len(line) > _LONGEST_LINE or not _MAY_OPEN.search(line):
         return line
     letters, at = list(line), 0

@@ -156,8 +156,7 @@ def _table(text: str, kind: str, run: list[Place], above: Place | None) -> Table
     is_ruled = run[run.index(lines[0]) + 1] != lines[1]
     splitter: Splitter = by_pipes if kind == "|" else partial(by_delimiter, delimiter=kind)
     if kind == "|" and is_ruled:
-        rule = text[slice(*run[run.index(lines[0]) + 1])]
-        splitter = partial(by_markdown, header=sample[0], rule=rule)
+        splitter = by_markdown
     names = splitter(sample[0])
     has_header = is_ruled or not any(holds_amount(sample[0][a:b]) for a, b in names)
     # Prose and prices have commas too, but no header with as many cells as each row.

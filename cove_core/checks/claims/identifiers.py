@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.splitting import Claim
+from cove_core.text.scanning import scan
 from cove_core.text.source import Source
 
 _IDENTIFIER = re.compile(
@@ -13,6 +14,7 @@ _IDENTIFIER = re.compile(
       | (?<![\d.])\d{1,2}\.\d\.\d{1,3}(?!\.?\d)""",
     re.X,
 )
+_PIECE = re.compile(r"\S+")
 _HINT = re.compile(r"@|://|\.\d\.\d")
 
 
@@ -32,8 +34,8 @@ def unknown_identifiers(texts: list[str], source: Source, question: str) -> Iter
 def _identifiers(source: Source) -> set[str]:
     """A link may come from a passage's metadata, or stand without its "https://"."""
     text = " ".join([source.text, *(str(passage.metadata) for passage in source.passages)])
-    bare = (word.strip(".,;:()\"'/") for word in text.split() if "." in word)
-    return set(map(_key, [*_IDENTIFIER.findall(text), *bare]))
+    bare = (word[0].strip(".,;:()\"'/") for word in scan(_PIECE, text) if "." in word[0])
+    return {_key(found[0]) for found in scan(_IDENTIFIER, text)} | set(map(_key, bare))
 
 
 def _key(identifier: str) -> str:

@@ -24,6 +24,7 @@ from cove_core.text.countries import country_named
 from cove_core.text.dates import Day, months_named
 from cove_core.text.lazy import lazy
 from cove_core.text.names import find_names
+from cove_core.text.scanning import scan
 
 _OPENS = re.compile(r"(?:^|[:\"“*|(—–]|\s-|[.!?]\s)[^\w,]*\Z")
 _LABEL = re.compile(r"[^:.,]{1,60}:(?!\d)")
@@ -156,7 +157,7 @@ class Names:
 
     @lazy
     def _region_codes(self) -> set[str]:
-        return {code.lower() for code in _REGION_CODE.findall(self._index.text)}
+        return {code[1].lower() for code in scan(_REGION_CODE, self._index.text)}
 
     @lazy
     def _countries(self) -> set[str]:

@@ -13,6 +13,7 @@ from cove_core.text.dates import Day, months_named
 from cove_core.text.language import guess_language, is_foreign
 from cove_core.text.lazy import lazy
 from cove_core.text.markdown import without_emphasis
+from cove_core.text.scanning import scan
 from cove_core.text.sentences import find_sentences
 from cove_core.text.source import SEPARATOR, Source
 
@@ -133,13 +134,13 @@ class Index:
     @lazy
     def key_terms(self) -> set[str]:
         """The words inside the keys of JSON, such as "towelService", and their last two as one."""
-        keys = (key_words(key) for key in set(_JSON_KEY.findall(self.text)))
+        keys = (key_words(key) for key in {match[1] for match in scan(_JSON_KEY, self.text)})
         return {term for key in keys for term in stems(" ".join([*key, "".join(key[-2:])]))}
 
     @lazy
     def spellings(self) -> set[str]:
         """Each word as it is written."""
-        return set(WORD.findall(self._readable))
+        return {word[0] for word in scan(WORD, self._readable)}
 
     @lazy
     def is_foreign(self) -> bool:

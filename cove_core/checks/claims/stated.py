@@ -11,6 +11,7 @@ from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
 from cove_core.text.dates import Day
 from cove_core.text.lazy import lazy
 from cove_core.text.scales import find_scale_notes
+from cove_core.text.scanning import scan
 
 _HEDGE = re.compile(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|some|close to|[~≈]"
@@ -99,7 +100,7 @@ class StatedFigures:
                 found |= {key.year, key.day, key._replace(year=None), key._replace(day=None)}
             elif isinstance(key, tuple):
                 found |= {key[0], key[0] % 12, key[1]}
-        for hours in set(_HOUR_RANGE.findall(index.text)):
+        for hours in {match.groups() for match in scan(_HOUR_RANGE, index.text)}:
             found |= {((int(hour) + half) % 24, 0) for hour in hours for half in (0, 12)}
         return found
 

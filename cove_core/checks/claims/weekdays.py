@@ -3,6 +3,7 @@
 import re
 
 from cove_core.checks.claims.english import WEEKDAYS
+from cove_core.text.scanning import scan
 
 _DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:days?)?"
 DAYS = re.compile(
@@ -16,7 +17,7 @@ _SHORT_NAMES = [day[:3] for day in WEEKDAYS]
 
 def days_in(text: str) -> set[int]:
     """Monday is 0."""
-    return set().union(*map(days_of, DAYS.finditer(text)))
+    return {day for mention in scan(DAYS, text) for day in days_of(mention)}
 
 
 def days_of(mention: re.Match[str]) -> set[int]:

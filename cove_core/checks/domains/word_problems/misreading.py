@@ -55,7 +55,6 @@ def _about_givens(needed: list[Given], trace: Trace) -> dict[str, float]:
     unused, count = trace.unused(), max(1, len(needed))
     return {
         "unused_share": len(unused) / count,
-        "unused_digits": any(not given.in_words for given in unused),
         "unused_relation": any(given.role != "amount" for given in unused),
     }
 
