@@ -45,6 +45,7 @@ class Cove:
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Budgets, switches and limits.
         fallback: A model that takes the last try of a repair.
+        judge: A model that is asked, in one call, about the claims that no check could settle.
     """
 
     def __init__(
@@ -54,11 +55,13 @@ class Cove:
         memory: Memory | str | PathLike[str] | None = None,
         policy: Policy | None = None,
         fallback: Model | ModelFunction | str | None = None,
+        judge: Model | ModelFunction | str | None = None,
     ) -> None:
         self.model = _as_model(model)
         self.memory = memory if isinstance(memory, Memory) else Memory(memory)
         self.policy = policy or _DEFAULT_POLICY
         self.fallback = None if fallback is None else _as_model(fallback)
+        self.judge = None if judge is None else _as_model(judge)
 
     def run(
         self, prompt: Prompt, *, reply: str | Reply | None = None, **options: Unpack[Options]
@@ -151,7 +154,9 @@ class Cove:
             raise UsageError(f"reply must be the model's text, not {type(reply).__name__}.")
         first = Reply(reply) if isinstance(reply, str) else reply
         case = case_of(messages, self.policy, **options)
-        return Run(messages, case, self.model, self.fallback, self.memory, first, stream)
+        return Run(
+            messages, case, self.model, self.fallback, self.judge, self.memory, first, stream
+        )
 
 
 def _as_model(model: Model | ModelFunction | str) -> Model:
@@ -170,6 +175,7 @@ def _as_model(model: Model | ModelFunction | str) -> Model:
 
 def _without_calls(run: Run) -> Run:
     run.case.policy = replace(run.case.policy, repair=False, consistency="never")
+    run.judge = None
     return run
 
 

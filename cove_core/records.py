@@ -9,7 +9,9 @@ Verdict = Literal["pass", "review", "fail", "unchecked"]
 Task = Literal["qa", "math", "code", "document", "visual_qa", "summary"]
 Severity = Literal["fatal", "error", "warning"]
 Status = Literal["quoted", "derived", "unsupported", "unchecked"]
-Purpose = Literal["answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute"]
+Purpose = Literal[
+    "answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute", "judge"
+]
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 

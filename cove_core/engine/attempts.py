@@ -56,12 +56,15 @@ class Attempts:
     provider_schema: dict[str, Any] | None
     model: Model
     fallback: Model | None
+    judge_model: Model | None
     budget: Budget
     trace: Trace
     first: Report | None = None
     best: Report | None = None
     spent: str | None = None
     """The budget that stopped a call, if one did."""
+    opinion: Check | None = None
+    """What the judge said, once it has been asked."""
     guesses: Guesses = field(default_factory=Guesses)
 
     def __post_init__(self) -> None:
@@ -123,7 +126,7 @@ class Attempts:
 
     def judge(self, reading: Reading, raw: str, last: Iterable[Check] = ()) -> Steps[Report]:
         with self.trace.stage("check"):
-            last = (*last, self.guesses.limit_credit)
+            last = (*filter(None, [self.opinion]), *last, self.guesses.limit_credit)
             return (yield from judge(reading, raw, self.case, self.lessons, last))
 
     def patched(self, report: Report, patch: Patch, code: str) -> Steps[Report]:

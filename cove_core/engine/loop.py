@@ -5,6 +5,7 @@ from dataclasses import replace
 from cove_core.engine.attempts import Attempts, Parsed, Steps
 from cove_core.engine.cascade import Cascade
 from cove_core.engine.consistency import at_sample_temperature, check_consistency
+from cove_core.engine.judging import consult_judge
 from cove_core.engine.snapping import offer_with_snap
 from cove_core.models.base import Reply
 from cove_core.models.messages import all_text
@@ -31,10 +32,16 @@ def answer(attempts: Attempts, reply: Reply | None) -> Steps[None]:
     if reading.value is not None:
         yield Parsed(reading.value, reading.data)
     attempts.first = yield from attempts.judge(reading, reply.text)
+    if (yield from consult_judge(attempts, attempts.first)):
+        attempts.first = yield from attempts.judge(reading, reply.text)
     yield from offer_with_snap(attempts, attempts.first)
 
     if policy.repair:
         yield from Cascade(attempts).run()
+        # A first reply with no value left the judge nothing to rule on until now.
+        if (best := attempts.best) and (yield from consult_judge(attempts, best)):
+            attempts.best = yield from attempts.edited(best, best.data, [])
+            yield from Cascade(attempts).run()
     if (best := attempts.best) and _wants_second_sample(attempts, best, reply):
         attempts.best = best = yield from check_consistency(attempts, best)
     if best and not best.ok and attempts.spent and attempts.spent != "max_calls":

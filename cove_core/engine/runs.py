@@ -24,6 +24,7 @@ class Run:
     case: Case
     model: Model
     fallback: Model | None
+    judge: Model | None
     memory: Memory
     reply: Reply | None = None
     """The first reply, if the caller has already sent the prompt."""
@@ -69,6 +70,7 @@ class Run:
             provider_schema=provider_schema(self.prompt, self.case),
             model=self.model,
             fallback=self.fallback,
+            judge_model=self.judge,
             budget=Budget(self.case.policy),
             trace=trace,
         )

@@ -22,10 +22,10 @@ class Topic(NamedTuple):
     may_be_anywhere: bool = False
 
 
-def excerpt(source: Source, topics: list[Topic]) -> str:
+def excerpt(source: Source, topics: list[Topic], most_topics: int = _MAX_TOPICS) -> str:
     """The source if it is short; else the lines around each topic's spans and rarest words."""
     text = source.text
-    if len(text) <= _WHOLE_SOURCE or len(topics) > _MAX_TOPICS:
+    if len(text) <= _WHOLE_SOURCE or len(topics) > most_topics:
         return text
     places: list[tuple[int, int]] = []
     for topic in topics:
