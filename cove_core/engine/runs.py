@@ -33,7 +33,7 @@ class Run:
 
     def prepared(self, lessons: Lessons) -> list[Message]:
         self.case.expected = expected_schema(self.prompt, self.case, lessons.structure)
-        return prepare(self.prompt, self.case, lessons)
+        return prepare(self.prompt, self.case, lessons.hints, lessons.examples)
 
     def events(self) -> Generator[Happening | Correction | Final, None, None]:
         lessons = self.memory.for_runs.recall(self.case, self.model.name, self._sent())

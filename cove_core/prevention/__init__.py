@@ -6,10 +6,10 @@ for the provider's cache.
 
 import json
 import re
+from typing import Any
 
 from cove_core.cases.case import Case
 from cove_core.cases.images import image_url
-from cove_core.memory import Lessons
 from cove_core.models.messages import (
     Message,
     all_text,
@@ -28,26 +28,28 @@ _HINTS = "Mistakes to avoid this time:\n"
 _ADDITION = re.compile(rf"(?:{_FORMAT}|{_HINTS})(?:.+\n?)+")
 
 
-def prepare(prompt: list[Message], case: Case, lessons: Lessons) -> list[Message]:
+def prepare(
+    prompt: list[Message], case: Case, hints: list[str], solved: list[tuple[str, Any]]
+) -> list[Message]:
     """The messages to send: the prompt with its source, its images, and what it lacked."""
     shown, blocks = all_text(prompt), []
     if case.policy.prevention and _FORMAT not in shown and (lines := instructions(prompt, case)):
         blocks.append(_FORMAT + "\n".join(lines))
-    if lessons.hints and _HINTS not in shown:
-        blocks.append(_HINTS + "\n".join(f"- {hint}" for hint in lessons.hints))
+    if hints and _HINTS not in shown:
+        blocks.append(_HINTS + "\n".join(f"- {hint}" for hint in hints))
 
     passages = [] if case.source_is_prompt else case.source.passages
     unseen = "\n\n".join(passage.text for passage in passages if not _quotes(shown, passage.text))
     present = image_urls_in(prompt)
     urls = [url for image in case.images if (url := image_url(image, case.policy)) not in present]
-    if not (blocks or unseen or urls or lessons.examples):
+    if not (blocks or unseen or urls or solved):
         return prompt
 
     before, request, after = _split_at_request(prompt)
     request = with_text(request, unseen and _SOURCE + unseen, "\n\n".join(blocks))
     examples = [
         message
-        for source, data in lessons.examples
+        for source, data in solved
         for message in (user(_SOURCE + source), assistant(json.dumps(data, ensure_ascii=False)))
     ]
     return [*before, *examples, with_images(request, urls), *after]
