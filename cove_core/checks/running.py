@@ -13,7 +13,7 @@ from cove_core.checks.domains.receipts import check_receipt
 from cove_core.checks.domains.word_problems import check_word_problem
 from cove_core.checks.fields.check import check_fields
 from cove_core.checks.fields.metrics import score_fields
-from cove_core.checks.images import check_images
+from cove_core.checks.image_text import check_images
 from cove_core.checks.maths import check_maths
 from cove_core.checks.missing_source import check_source_is_there
 from cove_core.checks.observations import Misreported, Observations

@@ -20,6 +20,8 @@ _TABLE = [
     ("extra_text", "Give {} alone, without the words next to it.", _FORM),
     ("wrong_label", "Take {} from the line that has its own label.", _FACTS),
     ("wrong_kind", "Make sure that {} is the kind of thing that its name asks for.", _FACTS),
+    ("wrong_sign wrong_scale", "Keep the sign and the scale of {}, such as millions.", _FACTS),
+    ("wrong_zone wrong_day", "Mind the time zone and the day of {}.", _FACTS),
     ("date_order", "Do not swap the day and the month in {}.", _FACTS),
     ("not_in_image wrong_position", "Read {} from the image.", "Say only what any image shows."),
     ("wrong_row", "Take {} from the same line as the rest of its row.", _FACTS),

@@ -8,7 +8,7 @@ from cove_core.cases.case import Case
 from cove_core.models.messages import Message, text_of
 from cove_core.prevention.document_types import requested_document
 from cove_core.prevention.key_list import describe_keys, describe_type
-from cove_core.prevention.questions import for_question
+from cove_core.prevention.short_answers import for_question
 from cove_core.schemas import Schema, compile_schema
 
 # A prompt's instructions stand at its ends; the middle of a long one is a document.

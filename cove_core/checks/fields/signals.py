@@ -10,13 +10,13 @@ from functools import partial
 
 from cove_core.checks.fields import choices
 from cove_core.checks.fields.affinity import Affinity, Fit, affinity_of
-from cove_core.checks.fields.columns import weigh_columns
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.extent import WHOLE, extent_signals, is_fragment, number_extent_signals
 from cove_core.checks.fields.form import Form
 from cove_core.checks.fields.kinds import RIGHT_KIND, kind_signals
 from cove_core.checks.fields.leaves import Leaf
 from cove_core.checks.fields.number_values import as_number, labelled_numbers
+from cove_core.checks.fields.peers import weigh_columns
 from cove_core.checks.fields.profiles import Field
 from cove_core.checks.fields.rewording import shares_a_stem
 from cove_core.text.folding import Place, fold
