@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from cove_core.decision.calibration import Calibration, weights_of
@@ -45,6 +46,8 @@ class Policy:
     calibration: Calibration | None = None
     runner: Runner | None = None
     ocr: Ocr | bool = True
+    semantic: str | Path | Literal[False] = False
+    max_semantic_claims: int = 24
     locale: str | None = None
 
     # Repair.
@@ -74,6 +77,8 @@ class Policy:
             parse_locale(self.locale)
         except ValueError as error:
             raise UsageError(f"Policy.{error}") from error
+        if self.semantic is not False:
+            _require_model(self.semantic)
         if self.calibration is not None:
             weights_of(self.calibration)  # one that cannot be applied is refused before any call
 
@@ -97,4 +102,14 @@ class Policy:
         return replace(preset, **changes)
 
 
+def _require_model(folder: object) -> None:
+    if not isinstance(folder, str | Path):
+        raise UsageError(f"Policy.semantic must be a model's folder or False, not {folder!r}.")
+    if missing := [name for name in _MODEL_FILES if not Path(folder, name).is_file()]:
+        raise UsageError(
+            f"Policy.semantic names {str(folder)!r}, which lacks {', '.join(missing)}."
+        )
+
+
+_MODEL_FILES = ("model.onnx", "tokenizer.json", "settings.json")
 _CHOICES = {"decision": ("evidence", "paper"), "consistency": ("never", "when_risky", "always")}

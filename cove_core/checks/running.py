@@ -37,6 +37,12 @@ def _for_prose(name: str) -> Check:
     return check
 
 
+def _check_meaning(answer: Answer) -> Any:
+    if answer.case.policy.semantic:
+        return resolve_name("cove_core.checks.semantic.check:check_meaning")(answer)
+    return None
+
+
 BUILT_IN: dict[str, Check] = {
     "fields": check_fields,
     "parties": check_parties,
@@ -46,6 +52,7 @@ BUILT_IN: dict[str, Check] = {
     "prose": _for_prose("claims:check_prose"),
     "json_flags": _for_prose("domains.json_flags:check_json_flags"),
     "opening_hours": _for_prose("domains.opening_hours:check_opening_hours"),
+    "semantic": _check_meaning,
     "prose_metrics": _for_prose("claims:score_prose"),
     "maths": check_maths,
     "word_problems": check_word_problem,

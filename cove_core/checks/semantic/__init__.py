@@ -1,0 +1,1 @@
+"""Check what an answer means, with a small model that reads the source."""

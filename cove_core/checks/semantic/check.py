@@ -1,0 +1,52 @@
+"""The semantic check: ask the model about the riskiest claims, and report what it says."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cove_core.checks.protocol import Answer, Result, Signal
+from cove_core.checks.semantic.languages import is_in
+from cove_core.checks.semantic.subjects import subjects_of
+from cove_core.records import Finding
+
+_DOUBTFUL = -1.5
+_MOST_CREDIT, _MOST_BLAME = 3.0, -5.0
+_WORTH_IF_UNMEASURED = 0.5
+_UNMEASURED = (
+    "The semantic check was not measured in this language, so it gave no credit, "
+    "and the confidence rests on weaker evidence."
+)
+
+
+def check_meaning(answer: Answer) -> Iterator[Result]:
+    policy = answer.case.policy
+    if not (policy.semantic and (subjects := subjects_of(answer, policy.max_semantic_claims))):
+        return
+    try:
+        # The runtime is slow to import, and many programs never need it.
+        from cove_core.checks.semantic.model import load
+
+        model = load(Path(policy.semantic).resolve())
+    except Exception as error:  # onnxruntime and tokenizers raise no narrower class
+        yield _not_loaded(error)
+        return
+    is_measured = is_in(model.languages, subjects[0].source)
+    if not is_measured:
+        yield Finding("unmeasured_language", "", _UNMEASURED, "warning")
+    doubted = {(f.path, f.position) for f in answer.findings if f.severity != "warning"}
+    questions = [subject.ask(model.excerpt_bytes) for subject in subjects]
+    opinions = model.opinions(questions)
+    for subject, question, opinion in zip(subjects, questions, opinions, strict=True):
+        support = min(max(model.support(question.kind, opinion), _MOST_BLAME), _MOST_CREDIT)
+        if not is_measured:
+            support = min(support, 0) * _WORTH_IF_UNMEASURED
+        path, position = subject.claim.path, subject.claim.position
+        yield Signal(f"semantic.{question.kind}", round(support, 3), path, position)
+        if support < _DOUBTFUL and (path, position) not in doubted:
+            yield from subject.doubt(question, opinion.rival_place, opinion.rival_answer)
+
+
+def _not_loaded(error: Exception) -> Finding:
+    cause = f"{error}".rstrip(".")
+    if isinstance(error, ImportError):
+        cause += ". Install COVE with the `semantic` extra"
+    return Finding("check_error", "", f"The model of Policy.semantic could not be loaded: {cause}.")

@@ -1,0 +1,101 @@
+"""The claims of an answer that the model is asked about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from cove_core.cases.requests import request_in
+from cove_core.checks.fields.document import Document
+from cove_core.checks.fields.form import form_of
+from cove_core.checks.fields.leaves import Leaf
+from cove_core.checks.protocol import Answer, Result
+from cove_core.checks.semantic import questions
+from cove_core.checks.semantic.questions import Question
+from cove_core.records import Evidence, Finding, doubt_signal
+from cove_core.text.folding import Place
+from cove_core.text.source import Source
+
+
+@dataclass(slots=True)
+class FieldSubject:
+    claim: Evidence
+    request: str
+    document: Document
+    leaf: Leaf
+    leaves: list[Leaf]
+
+    @property
+    def source(self) -> Source:
+        return self.document.source
+
+    def ask(self, size: int) -> Question:
+        fellows = questions.fellows_of(self.leaf, self.leaves)
+        return questions.field_question(self.document, self.leaf, self.request, fellows, size)
+
+    def doubt(
+        self, question: Question, place: Place | None, answer: int | None
+    ) -> Iterator[Result]:
+        """The rival that the model prefers, a place or an answer, is the suggestion."""
+        leaf, document = self.leaf, self.document
+        option = questions.rival_options(leaf)[answer - 1] if answer else None
+        suggestion = option if isinstance(option, str) else None
+        if place and (place := question.excerpt.to_source(place)):
+            nearest = document.span(document.strip(document.whole_words(place)))
+            suggestion = " ".join(nearest.text.split())
+            yield replace(self.claim, nearest=nearest)
+        if leaf.is_empty:
+            snippet, message = (
+                None,
+                f"The {leaf.field.name} is empty, but the source seems to give it.",
+            )
+        else:
+            snippet = str(leaf.written)
+            message = f'The source does not seem to give "{snippet}" as the {leaf.field.name}.'
+        yield _doubt(self.claim, message, snippet, suggestion)
+
+
+@dataclass(slots=True)
+class SentenceSubject:
+    claim: Evidence
+    request: str
+    source: Source
+
+    def ask(self, size: int) -> Question:
+        return questions.sentence_question(self.source, self.claim.value, self.request, size)
+
+    def doubt(self, *_: object) -> Iterator[Result]:
+        yield _doubt(self.claim, "The source does not seem to say this.", self.claim.value, None)
+
+
+Subject = FieldSubject | SentenceSubject
+
+
+def subjects_of(answer: Answer, most: int) -> list[Subject]:
+    """Those with least to speak for them come first."""
+    doubts = {(f.path, f.position): doubt_signal(f)[1] for f in answer.findings if not f.certain}
+    claims = sorted(
+        answer.claims,
+        key=lambda claim: sum(claim.signals.values(), doubts.get((claim.path, claim.position), 0)),
+    )
+    form, case = form_of(answer), answer.case
+    if not (form and (document := form.document)):
+        checked = [claim for claim in claims if "prose.checked" in claim.signals][:most]
+        request = request_in(case.question) if case.source_is_prompt else case.question
+        return [SentenceSubject(claim, request, case.source) for claim in checked]
+    request = "" if case.source_is_prompt else case.question
+    leaves = {(leaf.address, leaf.position): leaf for leaf in form.leaves}
+    subjects = (
+        FieldSubject(claim, request, document, leaf, form.leaves)
+        for claim in claims
+        if (leaf := leaves.get((claim.path, claim.position)))
+        and questions.can_be_asked(document, leaf)
+    )
+    return list(islice(subjects, most))
+
+
+def _doubt(claim: Evidence, message: str, snippet: str | None, suggestion: str | None) -> Finding:
+    """It is slight, since the model's signal carries the weight. The decider grades it."""
+    where = claim.position
+    return Finding(
+        "meaning_differs", claim.path, message, "warning", where, snippet, suggestion, False
+    )
