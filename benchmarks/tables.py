@@ -34,24 +34,24 @@ NOT_SHARES = ("auroc", "calibration_error", "ratio")
 
 def by_set(now: Figures, before: Figures) -> Iterator[str]:
     """The earlier figure follows each interval, in square brackets."""
-    yield from _heading("Set", "Right", "Wrong", *COLUMNS.values())
+    yield from heading("Set", "Right", "Wrong", *COLUMNS.values())
     for name, line in now.items():
         if "right" in line:
             earlier = before.get(name, {})
             sizes = (f"{line[side][0]:.0f}" for side in ("right", "wrong"))
             cells = (
-                _cell(line, m) + (f" [{_number(earlier[m][0], m)}]" if m in earlier else "")
+                cell(line, m) + (f" [{_number(earlier[m][0], m)}]" if m in earlier else "")
                 for m in COLUMNS
             )
-            yield _row(name, *sizes, *cells)
+            yield row(name, *sizes, *cells)
 
 
 def summary(now: Figures, before: Figures, version: str) -> Iterator[str]:
-    yield from _heading("Measure", f"At `{version}`", "Now")
+    yield from heading("Measure", f"At `{version}`", "Now")
     for title, (name, measure) in SUMMARY.items():
         lines = [_with_worst(figures).get(name, {}) for figures in (before, now)]
         if measure in lines[-1]:
-            yield _row(title, *(_cell(line, measure) for line in lines))
+            yield row(title, *(cell(line, measure) for line in lines))
 
 
 def _with_worst(figures: Figures) -> Figures:
@@ -60,7 +60,7 @@ def _with_worst(figures: Figures) -> Figures:
     return figures | {"worst planted": worst}
 
 
-def _cell(line: dict[str, list[float]], measure: str) -> str:
+def cell(line: dict[str, list[float]], measure: str) -> str:
     if measure not in line:
         return ""
     return "{} ({} to {})".format(*(_number(value, measure) for value in line[measure]))
@@ -70,9 +70,9 @@ def _number(value: float, measure: str) -> str:
     return f"{value:.2f}" if measure in NOT_SHARES else f"{100 * value:.1f}"
 
 
-def _heading(*titles: str) -> list[str]:
-    return [_row(*titles), _row(*["---"] * len(titles))]
+def heading(*titles: str) -> list[str]:
+    return [row(*titles), row(*["---"] * len(titles))]
 
 
-def _row(*cells: str) -> str:
+def row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"

@@ -1,0 +1,1 @@
+"""Trains the model of the semantic check. `python -m training --help` says how."""

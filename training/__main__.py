@@ -1,0 +1,90 @@
+"""Train, export and score the semantic check's model. Run it again to go on after a stop."""
+
+import argparse
+import json
+import math
+from dataclasses import asdict, fields
+from itertools import islice
+from pathlib import Path
+
+import torch
+from huggingface_hub import snapshot_download
+
+from cove_core.checks.semantic.model import FORMAT, Model
+from cove_core.checks.semantic.tokens import Vocabulary
+from training import scoring
+from training.card import card
+from training.corpus import Corpus
+from training.export import export
+from training.generated.values import LANGUAGES
+from training.learning import Budget, learn
+from training.lessons import lessons
+from training.network import Network
+from training.recipe import Recipe
+from training.vocabulary import prune, sample_texts
+
+EXCERPT_BYTES = 700
+_BASE_FILES = ["config.json", "model.safetensors", "tokenizer.json"]
+
+
+def main() -> None:
+    args = _arguments()
+    recipe = Recipe(**{option.name: getattr(args, option.name) for option in fields(Recipe)})
+    torch.manual_seed(recipe.seed)
+    torch.set_num_threads(args.threads)
+    base = Path(snapshot_download(recipe.base, allow_patterns=_BASE_FILES))
+    corpus, folder = Corpus(args.data), args.run / "model"
+    kept = _start(args.run, recipe, base, corpus)
+    network = Network(base, kept, recipe.layers, recipe.frozen)
+    vocabulary = Vocabulary(folder / "tokenizer.json")
+    budget = Budget(args.hours * 3600, args.lessons)
+    progress = learn(network, vocabulary, corpus, recipe, budget, args.run / "checkpoint.pt")
+
+    export(network, folder / "model.onnx")
+    _write_settings(folder, scoring.UNFITTED)
+    held_out = lessons(Corpus(args.data, held_out=True), "held out", (EXCERPT_BYTES,) * 2)
+    results = scoring.results_of(Model(folder), list(islice(held_out, args.scored)))
+    _write_settings(folder, mixes := scoring.fit_mixes(results))
+    scores = scoring.aurocs(results, mixes)
+    text = card(recipe, progress.seen, progress.seconds / 3600, scores)
+    (folder / "README.md").write_text(text, encoding="utf-8")
+    megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+    print(f"Wrote {folder} ({megabytes:.1f} MB). Held-out AUROC: {scores['all'][1]}")
+
+
+def _start(run: Path, recipe: Recipe, base: Path, corpus: Corpus) -> list[int]:
+    """Prune the vocabulary, unless the run has begun. Gives the base's ids that are kept."""
+    path = run / "run.json"
+    if not path.exists():
+        tokenizer, kept = prune(base / "tokenizer.json", sample_texts(corpus))
+        (run / "model").mkdir(parents=True, exist_ok=True)
+        (run / "model" / "tokenizer.json").write_text(tokenizer, encoding="utf-8")
+        path.write_text(json.dumps({"recipe": asdict(recipe), "kept": kept}), encoding="utf-8")
+    saved = json.loads(path.read_text(encoding="utf-8"))
+    if saved["recipe"] != asdict(recipe):
+        raise SystemExit(f"{run} was started with other settings: {saved['recipe']}")
+    return saved["kept"]
+
+
+def _write_settings(folder: Path, mixes: dict[str, list[float]]) -> None:
+    settings = {"format": FORMAT, "languages": LANGUAGES, "excerpt_bytes": EXCERPT_BYTES}
+    text = json.dumps(settings | {"mixes": mixes}, indent=1)
+    (folder / "settings.json").write_text(text + "\n", encoding="utf-8")
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m training", description=__doc__)
+    parser.add_argument("data", type=Path, help="holds the sets that training/sets.toml lists")
+    parser.add_argument("run", type=Path, help="gets the checkpoint, and the result in model/")
+    parser.add_argument("--hours", type=float, required=True, help="of training, over all starts")
+    parser.add_argument("--lessons", type=int, default=math.inf, help="stop after so many")
+    parser.add_argument("--scored", type=int, default=3000, help="held-out claims to score")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    for option in fields(Recipe):
+        name, help = option.name.replace("_", "-"), f"{option.metadata['help']} ({option.default})"
+        parser.add_argument(f"--{name}", type=option.type, default=option.default, help=help)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    main()

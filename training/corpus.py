@@ -1,0 +1,78 @@
+"""What the model learns from, and in what shares. `sets.toml` lists it."""
+
+import gzip
+import json
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any
+from zlib import crc32
+
+from cove_core.text.sentences import find_sentences
+from training.generated.comparisons import comparison
+from training.generated.documents import document, summary
+from training.generated.statements import accounts, bank_statement, line_items
+from training.generated.values import LANGUAGES, Writer
+from training.rows import Record, Statement, Statements
+
+Material = Record | Statements
+
+SETS = tomllib.loads((Path(__file__).parent / "sets.toml").read_text(encoding="utf-8"))
+GENERATORS: dict[str, tuple[Callable[[Writer], Material], ...]] = {
+    "made_documents": (document,),
+    "made_statements": (line_items, line_items, bank_statement, accounts),
+    "made_comparisons": (comparison,),
+    "made_summaries": (summary,),
+}
+
+_HELD_OUT = 20
+"""One source in so many is never trained on."""
+_SHARE_IN_ENGLISH = 0.3
+
+
+class Corpus:
+    def __init__(self, folder: Path, held_out: bool = False) -> None:
+        self._folder, self._held_out = folder, held_out
+
+    def draw(self, random: Random) -> tuple[str, Material]:
+        """Some material, and the name of its set."""
+        (name,) = random.choices(list(SETS), [about["share"] for about in SETS.values()])
+        if name not in GENERATORS:
+            return name, random.choice(_read(self._folder / f"{name}.jsonl.gz")[self._held_out])
+        is_english = name == "made_comparisons" or random.random() < _SHARE_IN_ENGLISH
+        language = "en" if is_english else random.choice(LANGUAGES)
+        return f"{name}/{language}", random.choice(GENERATORS[name])(Writer(language, random))
+
+
+@cache
+def _read(path: Path) -> tuple[list[Material], list[Material]]:
+    """What is trained on, and what is held out."""
+    halves: tuple[list[Material], list[Material]] = ([], [])
+    about_one_source: dict[tuple[str, str], list[Statement]] = defaultdict(list)
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        for row in map(json.loads, lines):
+            half = halves[crc32(row["context"][:100].encode()) % _HELD_OUT == 0]
+            context, request = row["context"], row["question"] or ""
+            if "gold" in row:
+                half.append(Record(context, request, row["schema"], row["gold"]))
+            elif statements := _statements(row):
+                if (context, request) not in about_one_source:
+                    half.append(Statements(context, request, about_one_source[context, request]))
+                about_one_source[context, request] += statements
+    return halves
+
+
+def _statements(row: dict[str, Any]) -> list[Statement]:
+    """A reply with marked mistakes gives one statement for each sentence."""
+    reply, spans = row["reply"], row.get("spans")
+    sentences = list(find_sentences(reply))
+    if spans is None or len(sentences) == 1:
+        return [Statement(reply, row["correct"])]
+    statements = []
+    for start, end in sentences:
+        inside = [(max(a - start, 0), b - start) for a, b in spans if a < end and b > start]
+        statements.append(Statement(reply[start:end], not inside, inside[0] if inside else None))
+    return statements

@@ -1,0 +1,1 @@
+"""Made-up invoices, forms, statements, chats, reports and summaries, in nine languages."""
