@@ -49,7 +49,7 @@ def main() -> None:
     text = card(recipe, progress.seen, progress.seconds / 3600, scores)
     (folder / "README.md").write_text(text, encoding="utf-8")
     megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-    print(f"Wrote {folder} ({megabytes:.1f} MB). Held-out AUROC: {scores['all'][1]}")
+    print(f"Wrote {folder} ({megabytes:.1f} MB). Held-out AUROC: {scores['all'][1]:.3f}")
 
 
 def _start(run: Path, recipe: Recipe, base: Path, corpus: Corpus) -> list[int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 
 from cove_core.checks.semantic.model import Model
 from cove_core.checks.semantic.questions import Kind
@@ -50,23 +50,16 @@ def aurocs(
     results: Sequence[Result], mixes: dict[str, list[float]]
 ) -> dict[str, tuple[int, float]]:
     """The number of claims and the AUROC, for each kind of claim, made-up language and set."""
-    groups = defaultdict(list)
+    groups: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for result in results:
         name, _, language = result.set_name.partition("/")
-        for group in (
-            "all",
-            f"kind: {result.kind}",
-            f"set: {name}",
-            language and f"made up in: {language}",
-        ):
-            groups[group].append(
-                (result.is_right, np.dot(mixes[result.kind], [*result.measures, 1]))
-            )
+        own = ["all", f"kind: {result.kind}", f"set: {name}"]
+        for group in [*own, f"made up in: {language}"] if language else own:
+            groups[group][result.is_right].append(np.dot(mixes[result.kind], [*result.measures, 1]))
     return {
-        group: (len(pairs), round(roc_auc_score(*zip(*pairs, strict=True)), 3))
-        for group, pairs in sorted(groups.items())
-        if group
-        and _LEAST_FOR_A_SCORE <= sum(x for x, _ in pairs) <= len(pairs) - _LEAST_FOR_A_SCORE
+        group: (len(right) + len(wrong), mannwhitneyu(right, wrong)[0] / len(right) / len(wrong))
+        for group, (wrong, right) in sorted(groups.items())
+        if min(len(right), len(wrong)) >= _LEAST_FOR_A_SCORE
     }
 
 
