@@ -26,7 +26,6 @@ from cove_core.text.numbers import find_numbers
 
 SHIPPED = Path(guesses.__file__).with_name("suggestions.json")
 SETS = ("fields", "planted", GOLD_RECEIPTS)
-FEWEST = 3
 
 
 class Suggestion(NamedTuple):
@@ -53,8 +52,7 @@ def suggestions(labelled: Sequence[tuple[Example, Report]]) -> Iterator[Suggesti
 
 
 def shares(seen: Iterable[Suggestion]) -> dict[str, float]:
-    kinds = _by_kind(seen)
-    return {kind: round(_share(own), 2) for kind, own in kinds.items() if len(own) >= FEWEST}
+    return {kind: round(_share(own), 2) for kind, own in _by_kind(seen).items()}
 
 
 def left_out(seen: Sequence[Suggestion]) -> Callable[[Example], dict[str, float]]:
@@ -112,7 +110,7 @@ def main() -> None:
     print("| Kind | Cases | Sets | Right, % | Offered |\n|---|---|---|---|---|")
     for kind, own in _by_kind(seen).items():
         share = bootstrap(own, lambda drawn: 100 * _share(drawn), lambda s: s.example.context_id)
-        is_offered = shares(own).get(kind, 1) >= guesses.LOWEST_SHARE_RIGHT
+        is_offered = shares(own)[kind] >= guesses.LOWEST_SHARE_RIGHT
         sets = len({suggestion.example.group for suggestion in own})
         print(f"| `{kind}` | {len(own)} | {sets} | {share:.0f} | {'yes' if is_offered else 'no'} |")
     SHIPPED.write_text(json.dumps(shares(seen), indent=1) + "\n", encoding="ascii")

@@ -14,7 +14,7 @@ from cove_core.records import Evidence, Finding
 from cove_core.report import Report
 from cove_core.text.folding import fold
 
-LOWEST_SHARE_RIGHT = 2 / 3
+LOWEST_SHARE_RIGHT = 0.6
 POINTER = "pointer"
 # A domain's rules know more than the general ones, so its suggestions are measured apart.
 _DOMAINS = ("receipt.",)
