@@ -15,7 +15,9 @@ from cove_core.memory import Hint, Memory
 from cove_core.models.base import Model, Reply, Request
 from cove_core.models.local import LocalModel
 from cove_core.models.openai import OpenAIModel
+from cove_core.models.provider import ProviderModel
 from cove_core.models.scripted import ScriptedModel
+from cove_core.models.withdrawals import Withdrawals
 from cove_core.policy import Policy
 from cove_core.records import Evidence, Finding
 from cove_core.report import Report, VerificationError
@@ -48,6 +50,7 @@ __all__ = [
     "Passage",
     "Policy",
     "ProviderError",
+    "ProviderModel",
     "Quoted",
     "Reply",
     "Report",
@@ -58,6 +61,7 @@ __all__ = [
     "SubprocessRunner",
     "UsageError",
     "VerificationError",
+    "Withdrawals",
     "arun_batch",
     "evaluate",
     "run_batch",

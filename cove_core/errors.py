@@ -16,6 +16,20 @@ class ProviderError(CoveError):
     """The provider answered, but not with a chat completion."""
 
 
+def status_of(error: BaseException | None) -> int | None:
+    """The HTTP status behind an error. Each client has its own place for it."""
+    if error is None:
+        return None
+    response = getattr(error, "response", None)
+    places = (
+        getattr(error, "status_code", None),
+        getattr(error, "code", None),
+        getattr(response, "status_code", None),
+        isinstance(response, dict) and response.get("ResponseMetadata", {}).get("HTTPStatusCode"),
+    )
+    return next((it for it in places if type(it) is int), None) or status_of(error.__cause__)
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Wrap the import of an optional dependency, so that its absence names the remedy."""

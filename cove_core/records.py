@@ -12,6 +12,13 @@ Status = Literal["quoted", "derived", "unsupported", "unchecked"]
 Purpose = Literal[
     "answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute", "judge"
 ]
+TOKEN_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "cached_tokens",
+    "cache_write_tokens",
+    "reasoning_tokens",
+)
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 

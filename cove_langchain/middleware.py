@@ -1,5 +1,6 @@
 """`CoveMiddleware`: check an agent's tool arguments and its final answer."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, NotRequired, Unpack
@@ -13,18 +14,25 @@ from langchain.agents.middleware import (
 )
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain.agents.structured_output import StructuredOutputValidationError
-from langchain_core.callbacks import BaseCallbackManager
-from langchain_core.messages import AIMessage, ToolMessage
-from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
-from langchain_core.tracers._streaming import _StreamingCallbackHandler
+from langchain_core.messages import AIMessage, ToolMessage, merge_message_runs
+from langchain_core.runnables import RunnableLambda
 from langgraph.types import Command
 
-from cove_core import Cove, Delivery, Options, Policy, Report, VerificationError
+from cove_core import (
+    Cove,
+    Delivery,
+    Options,
+    Policy,
+    Report,
+    Request,
+    VerificationError,
+    Withdrawals,
+)
 from cove_langchain.inputs import MemoryLike, known_options, open_memory
-from cove_langchain.model import LangChainModel, quiet
+from cove_langchain.model import LangChainModel, Witness, quiet, unstreamed
 from cove_langchain.replies import reply_in_error
 from cove_langchain.turns import Part, Turn
-from cove_langchain.wrappers import Llm
+from cove_langchain.wrappers import Llm, name_of, tuned
 
 Handler = Callable[[ModelRequest], ModelResponse]
 AsyncHandler = Callable[[ModelRequest], Awaitable[ModelResponse]]
@@ -76,32 +84,40 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
         self.memory = open_memory(memory)
         self._policy, self._name = policy or Policy(), name
         self._options = known_options(options)
-        self._refused: set[str] = set()
+        self._withdrawals: dict[str, Withdrawals] = defaultdict(Withdrawals)
 
     @property
     def name(self) -> str:
         return self._name
 
     def wrap_model_call(self, request: ModelRequest, handler: Handler) -> Outcome:
+        witness = Witness()
         try:
-            response = _sending(request, handler).invoke(None, quiet(_unstreamed()))
+            response = _sending(request, handler).invoke(
+                None, quiet(unstreamed(unseen=True), witness)
+            )
         except Exception as error:
             response = _rejected_in(error)
         turn = Turn(request, response, self._delivery)
         for part in turn.parts(self._options):
             cove = self._cove(request, handler, part)
-            turn.settle(part, cove.run(part.prompt, reply=part.reply, **part.options))
+            reply = witness.signed(part.reply, request.model)
+            turn.settle(part, cove.run(part.prompt, reply=reply, **part.options))
         return self._outcome(request, turn)
 
     async def awrap_model_call(self, request: ModelRequest, handler: AsyncHandler) -> Outcome:
+        witness = Witness()
         try:
-            response = await _sending(request, handler).ainvoke(None, quiet(_unstreamed()))
+            response = await _sending(request, handler).ainvoke(
+                None, quiet(unstreamed(unseen=True), witness)
+            )
         except Exception as error:
             response = _rejected_in(error)
         turn = Turn(request, response, self._delivery)
         for part in turn.parts(self._options):
             cove = self._cove(request, handler, part)
-            turn.settle(part, await cove.arun(part.prompt, reply=part.reply, **part.options))
+            reply = witness.signed(part.reply, request.model)
+            turn.settle(part, await cove.arun(part.prompt, reply=reply, **part.options))
         return self._outcome(request, turn)
 
     def wrap_tool_call(self, request: Any, handler: Any) -> Any:
@@ -136,7 +152,10 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
             policy = replace(policy, task_metrics=False, fingerprints=False, structures=False)
         if not part.repairable:
             policy = replace(policy, max_calls=1, repair=False, consistency="never")
-        model = _AgentModel(request.model, _unstreamed(), self._refused, agent=(request, handler))
+        withdrawals = self._withdrawals[name_of(request.model)]
+        model = _AgentModel(
+            request.model, unstreamed(unseen=True), withdrawals, agent=(request, handler)
+        )
         return Cove(model, memory=self.memory, policy=policy)
 
 
@@ -161,29 +180,20 @@ class _AgentModel(LangChainModel):
 
         return RunnableLambda(call, acall, name="CoveRepair")
 
-
-def _unstreamed() -> RunnableConfig:
-    """The config of this run without the listeners behind `astream_events` and its like.
-
-    They would show a reply before it has been checked. Tracers and other callbacks stay.
-    """
-    config = ensure_config()
-    if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
-        config["callbacks"] = callbacks = callbacks.copy()
-        for handler in list(callbacks.handlers):
-            if isinstance(handler, _StreamingCallbackHandler):
-                callbacks.remove_handler(handler)
-    return config
+    def _input(self, request: Request) -> Any:
+        # A tool's result is a user's turn here, and many templates refuse two of those in a row.
+        return merge_message_runs(super()._input(request), chunk_separator="\n\n")
 
 
 def _sending(request: ModelRequest, handler: Any) -> RunnableLambda[None, ModelResponse]:
     """The agent's own call, as a run whose tags the model inherits even with tools bound."""
-    unstreamed = request.override(model_settings={**request.model_settings, "stream": False})
+    model: Any = tuned(request.model)
+    request = request.override(model=model)
 
     async def acall(_: None) -> Any:
-        return await handler(unstreamed)
+        return await handler(request)
 
-    return RunnableLambda(lambda _: handler(unstreamed), acall, name="CoveAnswer")
+    return RunnableLambda(lambda _: handler(request), acall, name="CoveAnswer")
 
 
 def _rejected_in(error: Exception) -> ModelResponse:

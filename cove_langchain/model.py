@@ -4,21 +4,22 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
-from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.language_models import BaseLLM
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
+from langchain_core.language_models import BaseLanguageModel, BaseLLM
 from langchain_core.messages import AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import ensure_config
 from langchain_core.runnables.configurable import DynamicRunnable
+from langchain_core.tracers._streaming import _StreamingCallbackHandler
 
-from cove_core import Model, ProviderError, Reply, Request, UsageError
+from cove_core import Model, ProviderError, Reply, Request, UsageError, Withdrawals
 from cove_langchain.messages import to_langchain
-from cove_langchain.replies import reply_in_error, reply_of, reply_of_result
-from cove_langchain.wrappers import Llm, name_of, tuned, unwrap
+from cove_langchain.replies import reply_in_error, reply_of, reply_of_result, unclosed
+from cove_langchain.wrappers import Llm, backups_of, name_of, provider_of, tuned, unwrap
 
 OWN_CALL = "cove"
 """Tags the calls that COVE makes and records itself."""
@@ -42,13 +43,13 @@ class LangChainModel(Model):
 
     llm: Llm
     config: RunnableConfig | None = None
-    refused: set[str] = field(default_factory=set)
-    """Arguments that COVE added and the provider rejected. Share it between runs."""
+    withdrawals: Withdrawals = field(default_factory=Withdrawals)
+    """Share it between runs."""
 
     def __post_init__(self) -> None:
         if isinstance(self.llm, DynamicRunnable):
             self.llm, self.config = self.llm.prepare(self.config)
-        self.name = name_of(self.llm)
+        self.name, self.provider = name_of(self.llm), provider_of(self.llm)
         self._model, self._bound = unwrap(self.llm)
         self._is_openai = hasattr(self._model, "openai_api_base")
 
@@ -90,24 +91,33 @@ class LangChainModel(Model):
     @contextmanager
     def _call(self, request: Request, stream: bool = False) -> Iterator["_Call"]:
         """Set up a call and read its reply. It leaves none if the call must be made again."""
-        temperature = None if "temperature" in self.refused else request.temperature
-        fresh = request.purpose != "answer"
-        llm = tuned(self.llm, fresh=fresh, temperature=temperature, max_tokens=request.max_tokens)
-        arguments = self._arguments(request, stream)
-        optional = {"temperature": temperature, "response_format": arguments.get("response_format")}
-        call = _Call(self.bind(llm, arguments), self._input(request), self.config)
+        ours = self.withdrawals.allowed(
+            temperature=request.temperature,
+            max_tokens=request.max_tokens,
+            response_format=self._response_format(request.schema),
+        )
+        llm = tuned(
+            self.llm,
+            fresh=request.purpose != "answer",
+            stream=stream,
+            temperature=ours.get("temperature"),
+            max_tokens=ours.get("max_tokens"),
+        )
+        timeout = request.timeout if self._is_openai else None
+        arguments = {"response_format": ours.get("response_format"), "timeout": timeout}
+        llm = self.bind(llm, {name: value for name, value in arguments.items() if value})
+        call = _Call(llm, self._input(request), self.config if stream else unstreamed(self.config))
         try:
             yield call
         except Exception as error:
             call.reply = reply_in_error(error)
             if self._is_openai and isinstance(error, IndexError):
                 raise ProviderError("The server sent no chat completion.") from error
-            if not (call.reply or self._drop_refused(error, optional)):
+            if not (call.reply or self.withdrawals.withdraw(error, ours)):
                 raise
         else:
             call.reply = call.read()
-            if stream and self._is_openai and call.reply.finish_reason is None:
-                raise ProviderError("The stream ended before the server finished its reply.")
+        call.reply = call.reply and call.signed(call.reply, self.llm)
 
     def _input(self, request: Request) -> Any:
         messages = to_langchain(request.messages)
@@ -116,44 +126,54 @@ class LangChainModel(Model):
             return str(messages[0].text)
         return messages
 
-    def _arguments(self, request: Request, stream: bool) -> dict[str, Any]:
-        arguments: dict[str, Any] = {}
-        # Otherwise `astream_events` makes a chat model stream an answer that may be rejected.
-        if not stream and hasattr(self._model, "bind_tools"):
-            arguments["stream"] = False
-        if self._is_openai and request.timeout is not None:
-            arguments["timeout"] = request.timeout
-        if request.schema and request.schema.get("type") == "object" and self._has_schema_mode():
-            spec = {"name": "answer", "schema": request.schema, "strict": False}
-            arguments["response_format"] = {"type": "json_schema", "json_schema": spec}
-        return arguments
+    def _response_format(self, schema: dict[str, Any] | None) -> dict[str, Any] | None:
+        if not (schema and schema.get("type") == "object" and self._has_schema_mode()):
+            return None
+        spec = {"name": "answer", "schema": schema, "strict": False}
+        return {"type": "json_schema", "json_schema": spec}
 
     def _has_schema_mode(self) -> bool:
         """Only OpenAI and Azure are known to. A fallback may be any other provider."""
         client = getattr(self._model, "root_async_client", None)
         if client is None or hasattr(self.llm, "fallbacks"):
             return False
-        taken = {*self._bound, *self._model.model_kwargs, *self.refused}
+        taken = {*self._bound, *self._model.model_kwargs}
         is_free = taken.isdisjoint(("tools", "response_format", "text"))
         return is_free and bool(_OPENAI_HOSTS.search(client.base_url.host))
 
-    def _drop_refused(self, error: Exception, optional: dict[str, Any]) -> bool:
-        """Some models reject an argument that COVE added. Stop sending it to them."""
-        if getattr(error, "status_code", None) != 400:
-            return False
-        refused = {
-            name for name, sent in optional.items() if sent is not None and name in str(error)
-        }
-        self.refused |= refused
-        return bool(refused)
 
-
-class _Call(BaseCallbackHandler):
-    """One call. It listens to its own run, which alone has a plain LLM's finish reason."""
+class Witness(BaseCallbackHandler):
+    """Hears which model takes a call: a backup or a middleware's choice may do so."""
 
     run_inline = True
 
+    def __init__(self) -> None:
+        self.name: str | None = None
+        self.provider: str | None = None
+
+    def on_llm_start(self, serialized: Any, prompts: Any, **run: Any) -> None:
+        told = run.get("metadata") or {}
+        self.name = told.get("ls_model_name") or (run.get("invocation_params") or {}).get("_type")
+        self.provider = told.get("ls_provider")
+
+    def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
+        self.on_llm_start(serialized, messages, **run)
+
+    def signed(self, reply: Reply, asked: Llm) -> Reply:
+        """The reply with the name of the model that gave it, if that is not the one asked."""
+        is_model = isinstance(unwrap(asked)[0], BaseLanguageModel)
+        if not is_model or self.name in (None, name_of(asked)):
+            return reply
+        known = {name_of(backup): provider_of(backup) for backup in backups_of(asked)}
+        provider = known.get(str(self.name), None if self.provider == "openai" else self.provider)
+        return replace(reply, model=self.name, provider=provider)
+
+
+class _Call(Witness):
+    """One call. It listens to its own run, which alone has a plain LLM's finish reason."""
+
     def __init__(self, llm: Llm, prompt: Any, config: RunnableConfig | None) -> None:
+        super().__init__()
         self.llm, self.input = llm, prompt
         self.config = quiet(config, self)
         self.output: Any = None
@@ -175,7 +195,13 @@ class _Call(BaseCallbackHandler):
         output = self._joined() if self.output is None else self.output
         if isinstance(output, str) and self._result:
             return replace(reply_of_result(self._result), text=str(output))
-        return reply_of(output)
+        reply = reply_of(output)
+        if isinstance(output, AIMessageChunk) and reply.finish_reason in (None, "dropped"):
+            is_excused = getattr(unwrap(self.llm)[0], "require_finish_signal", None) is False
+            reply.finish_reason = (
+                None if is_excused else reply.finish_reason or unclosed(self.provider)
+            )
+        return reply
 
     def _joined(self) -> Any:
         if self._chunks and isinstance(self._chunks[0], AIMessageChunk):
@@ -196,6 +222,35 @@ def quiet(config: RunnableConfig | None, *handlers: BaseCallbackHandler) -> Runn
             callbacks.add_handler(handler)
     # "nostream" keeps the reply out of LangGraph's message stream.
     return {**config, "callbacks": callbacks, "tags": [*config["tags"], OWN_CALL, "nostream"]}
+
+
+def unstreamed(config: RunnableConfig | None = None, *, unseen: bool = False) -> RunnableConfig:
+    """The config of a call that `astream_events` and its like must not turn into a stream.
+
+    Their listeners would show a reply before it has been checked. They still hear the call start
+    and end, unless it is `unseen`. Not every model takes `stream=False`, which would do the same.
+    """
+    config = ensure_config(config)
+    if isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
+        config["callbacks"] = callbacks = callbacks.copy()
+        for handler in list(callbacks.handlers):
+            if isinstance(handler, _StreamingCallbackHandler):
+                callbacks.remove_handler(handler)
+                if not unseen:
+                    callbacks.add_handler(cast(BaseCallbackHandler, _Untapped(handler)))
+    return config
+
+
+class _Untapped:
+    """A listener without the methods by which a model knows that it wants a stream."""
+
+    def __init__(self, handler: object) -> None:
+        self._handler = handler
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("tap_output", "_")):
+            raise AttributeError(name)
+        return getattr(self._handler, name)
 
 
 def require_model(llm: object) -> None:

@@ -19,6 +19,7 @@ from cove_core import (
     Report,
     UsageError,
     VerificationError,
+    Withdrawals,
     verify,
 )
 from cove_langchain.inputs import MemoryLike, has_prompt, known_options, open_memory, read_input
@@ -59,7 +60,7 @@ class CoveOutputParser(BaseOutputParser[Any]):
     _memory: Memory | None = PrivateAttr()
     _policy: Policy | None = PrivateAttr()
     _options: Options = PrivateAttr()
-    _refused: set[str] = PrivateAttr(default_factory=set)
+    _withdrawals: Withdrawals = PrivateAttr(default_factory=Withdrawals)
 
     def __init__(
         self,
@@ -152,7 +153,7 @@ class CoveOutputParser(BaseOutputParser[Any]):
     def _cove(self) -> Cove:
         if self._llm is None:
             return Cove(NamedModel("any"), policy=self._policy)
-        model = LangChainModel(self._llm, None, self._refused)
+        model = LangChainModel(self._llm, None, self._withdrawals)
         return Cove(model, memory=self._memory, policy=self._policy)
 
 

@@ -1,7 +1,9 @@
 """The `Reply` in what a LangChain model returned, or in the error that it raised instead."""
 
 import json
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -11,14 +13,21 @@ from pydantic import ValidationError
 
 from cove_core import WITHHELD, Reply, UsageError
 
-_FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-_SPELLINGS = {
-    "max_tokens": "length",
-    "max_output_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "safety": "content_filter",
-    "content_filtered": "content_filter",
-}
+_FINISH_KEYS = (
+    "finish_reason",
+    "stop_reason",
+    "stopReason",
+    "done_reason",
+    "normalized_finish_reason",
+)
+# These end each stream with a finish reason. Another integration may never give one.
+_CLOSING_PROVIDERS = (
+    *("openai", "azure", "anthropic", "google_genai", "google_vertexai", "ollama"),
+    *("amazon_bedrock", "bedrock_converse", "mistral", "mistralai"),
+)
+_CACHE_WRITES = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+# Chunks are joined by adding their texts, and some servers send the finish reason twice.
+_REPEATED = re.compile(r"\A(\w{3,40}?)\1+\Z")
 
 
 def reply_of(output: object) -> Reply:
@@ -30,18 +39,30 @@ def reply_of(output: object) -> Reply:
             f"Expected a model's message or text, not {type(output).__name__}. "
             "Give COVE the model without a parser or with_structured_output, and pass schema=."
         )
-    refusal = _refusal(output)
-    arguments = "\n".join(text for _, text in tool_calls_of(output))
-    usage = getattr(output, "usage_metadata", None) or {}
-    # What an inner CoveMiddleware has withheld is no answer.
-    text = "" if output.text == WITHHELD else str(output.text)
-    return Reply(
-        text=refusal or arguments or text,
-        finish_reason="refusal" if refusal else _finish_reason(output.response_metadata),
+    metadata, usage = output.response_metadata, getattr(output, "usage_metadata", None) or {}
+    read = usage.get("input_token_details", {})
+    is_stream = isinstance(output, AIMessageChunk)
+    return Reply.of_message(
+        # What an inner CoveMiddleware has withheld is no answer.
+        "" if output.text == WITHHELD else output.content,
+        "\n".join(text for _, text in tool_calls_of(output)),
+        _refusal(output),
+        finish_reason=_finish_reason(metadata)
+        or (unclosed(metadata.get("model_provider")) if is_stream else None),
         input_tokens=usage.get("input_tokens"),
         output_tokens=usage.get("output_tokens"),
-        mean_logprob=_mean_logprob(output.response_metadata),
+        cached_tokens=read.get("cache_read"),
+        cache_write_tokens=sum(read.get(key) or 0 for key in _CACHE_WRITES)
+        or read.get("cache_creation"),
+        reasoning_tokens=usage.get("output_token_details", {}).get("reasoning"),
+        mean_logprob=_mean_logprob(metadata),
+        served_model=_once(metadata.get("model_name")),
     )
+
+
+def unclosed(provider: str | None) -> str | None:
+    """The finish reason of a stream that gave none."""
+    return "dropped" if provider in _CLOSING_PROVIDERS else None
 
 
 def reply_of_generation(generation: Generation) -> Reply:
@@ -61,11 +82,13 @@ def reply_of_result(result: LLMResult) -> Reply:
 
 
 def reply_in_error(error: BaseException) -> Reply | None:
-    """OpenAI's models raise on some bad answers. None if the error is the provider's."""
-    # Told by name, since `langchain_openai` need not be installed.
+    """Models raise on some bad answers. None if the error is the provider's."""
+    # Told by name, since an installation need not have them all.
     names = {kind.__name__ for kind in type(error).__mro__}
     if "ContentFilterFinishReasonError" in names or "content filter being triggered" in str(error):
         return Reply("", "content_filter")
+    if "IncompleteStreamError" in names or "missing messageStop event" in str(error):
+        return replace(reply_of(vars(error).get("raw_message") or ""), finish_reason="dropped")
     if "LengthFinishReasonError" in names:
         return _reply_of_completion(vars(error)["completion"].model_dump(warnings=False))
     if isinstance(error, ValidationError) and (response := getattr(error, "response", None)):
@@ -110,12 +133,15 @@ def _refusal(message: BaseMessage) -> str:
 def _finish_reason(metadata: Mapping[str, Any]) -> str | None:
     reasons = [
         (metadata.get("incomplete_details") or {}).get("reason"),
-        metadata.get("normalized_finish_reason"),
+        "content_filter" if (metadata.get("prompt_feedback") or {}).get("block_reason") else None,
         *map(metadata.get, _FINISH_KEYS),
-        metadata.get("status"),
+        metadata.get("status") if metadata.get("object") == "response" else None,
     ]
-    reason = next((str(reason).lower() for reason in reasons if reason), None)
-    return reason and _SPELLINGS.get(reason, reason)
+    return _once(next(filter(None, reasons), None))
+
+
+def _once(word: Any) -> Any:
+    return _REPEATED.sub(r"\1", word) if isinstance(word, str) else word
 
 
 def _mean_logprob(metadata: Mapping[str, Any]) -> float | None:

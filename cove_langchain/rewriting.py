@@ -6,6 +6,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from cove_core import Reply
+
 # Where providers repeat what the model wrote.
 _COPIES = ("tool_calls", "function_call", "parsed", "logprobs", "message", "audio")
 # What is known to hold none of it.
@@ -15,8 +17,12 @@ _ACCOUNT = ("cove", "cove_tools", "model", "model_name", "model_provider", "toke
 def with_text(message: AIMessage, text: str) -> AIMessage:
     content: Any = text
     if isinstance(message.content, list):
-        others = [b for b in message.content if isinstance(b, dict) and b.get("type") != "text"]
-        content = [*others, {"type": "text", "text": text}]
+        blocks = [block for block in message.content if isinstance(block, dict)]
+        answers = [block for block in blocks if Reply.of_message([block]).text]
+        others = [b for b in blocks if b not in answers and b.get("text") != ""]
+        # OpenAI refuses a reasoning item unless the message that followed it comes with its id.
+        kept = {k: v for block in answers[:1] for k, v in block.items() if k in ("id", "phase")}
+        content = [*others, {"type": "text", "text": text, **kept}]
     return _rewritten(message, content=content)
 
 
@@ -52,6 +58,9 @@ def emptied(message: AIMessage) -> AIMessage:
 def _rewritten(message: AIMessage, **fields: Any) -> AIMessage:
     for name in ("additional_kwargs", "response_metadata"):
         fields[name] = {k: v for k, v in getattr(message, name).items() if k not in _COPIES}
+    # With this id, `use_previous_response_id` would go on from the server's copy of the old text.
+    if str(message.response_metadata.get("id")).startswith("resp_"):
+        del fields["response_metadata"]["id"]
     return message.model_copy(update=fields)
 
 

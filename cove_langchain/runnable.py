@@ -7,7 +7,7 @@ from langchain_core.language_models import LanguageModelInput
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
 
-from cove_core import Cove, Final, Options, Policy, Report
+from cove_core import Cove, Final, Options, Policy, Report, Withdrawals
 from cove_langchain.inputs import MemoryLike, known_options, open_memory, read_input
 from cove_langchain.messages import Message
 from cove_langchain.model import LangChainModel, require_model
@@ -48,7 +48,7 @@ class CoveRunnable(Runnable[Any, Report]):
         self.memory = open_memory(memory)
         self._template, self._policy, self._partials = prompt, policy, partials
         self._options = known_options(options)
-        self._refused: list[set[str]] = [set() for _ in self._llms]
+        self._withdrawals = [Withdrawals() for _ in self._llms]
 
     @property
     def InputType(self) -> Any:
@@ -112,8 +112,8 @@ class CoveRunnable(Runnable[Any, Report]):
     ) -> tuple[Cove, list[Message], Options]:
         messages, options = read_input(given, {**self._options, **overrides}, self._template)
         model, *others = (
-            LangChainModel(llm, config, refused)
-            for llm, refused in zip(self._llms, self._refused, strict=True)
+            LangChainModel(llm, config, withdrawals)
+            for llm, withdrawals in zip(self._llms, self._withdrawals, strict=True)
         )
         fallback = others[0] if others else None
         cove = Cove(model, memory=self.memory, policy=self._policy, fallback=fallback)

@@ -83,8 +83,10 @@ class Turn:
         tools = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool)}
         calls, is_last_word = tool_calls_of(self._message), not self._message.tool_calls
         for call, text in calls:
-            # Only the last call can have been cut off.
-            reply = replace(whole, text=text) if call is calls[-1][0] else Reply(text)
+            reply = Reply(text)
+            if call is calls[-1][0]:  # Only the last call can have been cut off.
+                last = Reply.of_message(None, text, finish_reason=whole.finish_reason)
+                reply = replace(whole, text=last.text)
             if tool := tools.get(call["name"]):
                 is_last_word = False
                 yield from self._arguments(tool, call, reply, talk)
@@ -97,7 +99,8 @@ class Turn:
                 )
         if is_last_word:
             schema = getattr(request.response_format, "schema", request.response_format)
-            reply = replace(whole, text=str(self._message.text)) if calls else whole
+            text = Reply.of_message(self._message.content).text
+            reply = replace(whole, text=text) if calls else whole
             yield Part(talk.prompt, reply, {**final, "schema": schema or options.get("schema")})
 
     def settle(self, part: Part, report: Report) -> None:

@@ -43,7 +43,30 @@ def name_of(llm: Llm) -> str:
     return str(model._get_ls_params(**bound).get("ls_model_name") or model._llm_type)
 
 
-def tuned(llm: Llm, *, fresh: bool, temperature: float | None, max_tokens: int | None) -> Llm:
+def provider_of(llm: Llm) -> str | None:
+    """Whose prices apply. ChatOpenAI says "openai" of any server, so there the URL decides."""
+    model, bound = unwrap(llm)
+    told = model._get_ls_params(**bound) if hasattr(model, "_get_ls_params") else {}
+    if told.get("ls_provider") == "openai":
+        client = getattr(model, "root_async_client", None)
+        return str(client.base_url) if client else None
+    return told.get("ls_provider")
+
+
+def backups_of(llm: Llm) -> list[Llm]:
+    if isinstance(llm, RunnableWithFallbacks):
+        return [*llm.fallbacks, *(backup for one in llm.runnables for backup in backups_of(one))]
+    return backups_of(llm.bound) if isinstance(llm, RunnableBindingBase) else []
+
+
+def tuned(
+    llm: Llm,
+    *,
+    fresh: bool = False,
+    stream: bool = False,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+) -> Llm:
     """The same runnable with other settings. A `fresh` call bypasses the cache, and is offered
     no tool that the provider runs itself, since that may write a second time."""
 
@@ -60,6 +83,8 @@ def tuned(llm: Llm, *, fresh: bool, temperature: float | None, max_tokens: int |
         if not isinstance(inner, BaseLanguageModel):
             return inner
         changes = _sampling(vars(inner), temperature, max_tokens)
+        if not stream and getattr(inner, "streaming", False):
+            changes["streaming"] = False  # Its callbacks would show an unchecked answer.
         if fresh and _is_cached(inner):
             changes["cache"] = False
         if fresh and getattr(inner, "mcp_servers", None):

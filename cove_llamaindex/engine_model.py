@@ -1,7 +1,7 @@
 """A query engine as a COVE `Model`, for the length of one query."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -29,8 +29,15 @@ from llama_index.core.query_engine import (
 )
 from llama_index.core.schema import NodeWithScore, QueryBundle
 
-from cove_core import Model, Passage, Reply, Request
-from cove_llamaindex.models import as_query, name_of, standing_in, with_settings
+from cove_core import Model, Passage, Reply, Request, Withdrawals
+from cove_llamaindex.models import (
+    as_query,
+    hides_end_of_stream,
+    name_of,
+    provider_of,
+    standing_in,
+    with_settings,
+)
 from cove_llamaindex.recording import Recording, Synthesis, record
 from cove_llamaindex.responses import (
     class_of,
@@ -64,7 +71,9 @@ class EngineModel(Model):
     messages and whatever the synthesiser does to its output apply to it too.
     """
 
-    def __init__(self, engine: BaseQueryEngine, query: QueryBundle) -> None:
+    def __init__(
+        self, engine: BaseQueryEngine, query: QueryBundle, withdrawals: Mapping[str, Withdrawals]
+    ) -> None:
         # Its `retrieve` and `synthesize` would each run the transform, which may cost a call.
         while type(engine) is TransformQueryEngine:
             query = engine._query_transform.run(query, engine._transform_metadata)
@@ -83,8 +92,10 @@ class EngineModel(Model):
         self._retrieval = Recording(is_wrapped=True)
         self._fallback: LLM | None = None
         self._asked = False
+        self._withdrawals = withdrawals
         self.output_cls = output_cls_of(self._synthesizer) if self._splits else None
         self.name = name_of(self._llm) if self._splits and self._llm else type(engine).__name__
+        self.provider = self._llm and provider_of(self._llm)
 
     @property
     def _llm(self) -> LLM | None:
@@ -104,7 +115,7 @@ class EngineModel(Model):
         if fallback is None or self._llm is None:
             return None
         twin = copy(self)
-        twin.name, twin._asked = name_of(fallback), True
+        twin.name, twin.provider, twin._asked = name_of(fallback), provider_of(fallback), True
         twin._fallback = standing_in(fallback, self._llm)
         return twin
 
@@ -123,28 +134,49 @@ class EngineModel(Model):
             await asyncio.to_thread(self.retrieve)
 
     def complete(self, request: Request) -> Reply:
+        while True:
+            with self._settings(request) as settings:
+                return self._ask(request, settings)
+
+    async def acomplete(self, request: Request) -> Reply:
+        while True:
+            with self._settings(request) as settings:
+                return await self._aask(request, settings)
+
+    @contextmanager
+    def _settings(self, request: Request) -> Iterator[dict[str, Any]]:
+        """What COVE adds to a synthesis. The block ends with no error if it must be run again."""
+        withdrawals = self._withdrawals[self.name]
+        ours = withdrawals.allowed(temperature=request.temperature, max_tokens=request.max_tokens)
+        try:
+            yield ours
+        except Exception as error:
+            if self.nodes is None or not withdrawals.withdraw(error, ours):
+                raise
+
+    def _ask(self, request: Request, settings: dict[str, Any]) -> Reply:
         query, response = self._query_for(request), None
         with _listening(self._retrieval) as recording:
             if self.nodes is None:
                 response = self._engine.query(query)
             else:
-                response = self._writer_for(request).synthesize(query, self.nodes)
+                response = self._writer_for(settings).synthesize(query, self.nodes)
             if isinstance(response, StreamingResponse):
                 response.get_response()
-        return self._read(recording, response)
+        return self._read(recording, response, StreamingResponse)
 
-    async def acomplete(self, request: Request) -> Reply:
+    async def _aask(self, request: Request, settings: dict[str, Any]) -> Reply:
         query, response = self._query_for(request), None
         with _listening(self._retrieval) as recording:
             if self.nodes is None:
                 response = await self._engine.aquery(query)
             else:
-                response = await self._writer_for(request).asynthesize(query, self.nodes)
+                response = await self._writer_for(settings).asynthesize(query, self.nodes)
             if isinstance(response, AsyncStreamingResponse):
                 await response.get_response()
             elif isinstance(response, StreamingResponse):
                 await asyncio.to_thread(response.get_response)
-        return self._read(recording, response)
+        return self._read(recording, response, AsyncStreamingResponse)
 
     def _query_for(self, request: Request) -> QueryBundle:
         text = as_query(request.messages)
@@ -154,14 +186,19 @@ class EngineModel(Model):
             text = text.replace(source, "(the context above)", 1) if source else text
         return with_text(self.query, text)
 
-    def _writer_for(self, request: Request) -> Any:
+    def _writer_for(self, settings: dict[str, Any]) -> Any:
         """What synthesises. Queries share the engine, so another LLM goes into a copy."""
         synthesizer: Any = self._synthesizer
-        llm = self._llm and with_settings(self._fallback or self._llm, request)
-        if llm is self._llm:
+        llm = self._llm and with_settings(self._fallback or self._llm, **settings)
+        holds_stream = (
+            llm and getattr(synthesizer, "_streaming", False) and hides_end_of_stream(llm)
+        )
+        if llm is self._llm and not holds_stream:
             return self._engine if self._splits else synthesizer
         twin = copy(synthesizer)
         twin._llm = llm
+        if holds_stream:  # Nothing is shown before it has been checked, so nothing is lost.
+            twin._streaming = False
         for name, value in vars(synthesizer).items():  # Refine keeps a method bound to itself
             if isinstance(value, MethodType) and value.__self__ is synthesizer:
                 setattr(twin, name, MethodType(value.__func__, twin))
@@ -171,7 +208,7 @@ class EngineModel(Model):
         engine._response_synthesizer = twin
         return engine
 
-    def _read(self, recording: Recording, response: RESPONSE_TYPE | None) -> Reply:
+    def _read(self, recording: Recording, response: RESPONSE_TYPE | None, streamed: Any) -> Reply:
         last = recording.last
         around = [self._engine, *(last.engines if last else ())]
         is_transparent = all(type(engine) in _TRANSPARENT for engine in around)
@@ -179,6 +216,12 @@ class EngineModel(Model):
         reply = reply_of(recording, response, is_bare)
         if not self._asked:
             self._learn_from_first(recording, response)
+            if (
+                type(self.response) is Response
+                and getattr(self._synthesizer, "_streaming", False)
+                and self._splits
+            ):
+                self.response = streamed(None, self.response.source_nodes, self.response.metadata)
             if last and not self._splits and is_transparent and response is last.response:
                 self._synthesizer, self.nodes = last.synthesizer, last.nodes
                 self._retrieval.calls = recording.calls[: last.first_call]
@@ -192,7 +235,7 @@ class EngineModel(Model):
         self.has_source |= bool(self.response.source_nodes or recording.retrieved or last)
         self.output_cls = output_cls_behind(recording, response) or class_of(self.response)
         if not self._splits and (calls := recording.answering_calls):
-            self.name = name_of(calls[-1].llm)
+            self.name, self.provider = name_of(calls[-1].llm), provider_of(calls[-1].llm)
 
 
 def _can_split(engine: BaseQueryEngine) -> bool:
@@ -216,14 +259,15 @@ def _unanswered(nodes: list[NodeWithScore]) -> Response:
 
 @contextmanager
 def _listening(retrieval: Recording) -> Iterator[Recording]:
-    """Record a query. A reply that its parser raises on is a bad answer, not an error."""
+    """Record a query. A reply that LlamaIndex raises on is a bad answer, not an error."""
     recording = Recording(is_wrapped=True)
     if cut := first_cut(retrieval.calls):
         recording.calls.append(cut)
     try:
         with record(recording):
             yield recording
-    except (ValueError, TypeError):
-        calls = recording.answering_calls
-        if not (output_cls_behind(recording, None) and calls and calls[-1].rejected):
+    except (ValueError, TypeError, RuntimeError):
+        last = next(reversed(recording.answering_calls), None)
+        is_unparsed = last and last.rejected and output_cls_behind(recording, None)
+        if not (is_unparsed or (last and last.ended_early)):
             raise

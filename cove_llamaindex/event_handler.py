@@ -110,7 +110,7 @@ class CoveEventHandler(BaseEventHandler):
 
     def _learn(self, query: str, recording: Recording, response: RESPONSE_TYPE | None) -> None:
         calls = recording.answering_calls
-        if not calls or any(call.error for call in calls):
+        if not calls or any(call.error or call.finish_reason == "dropped" for call in calls):
             return  # no model answered, so no model is at fault
         if response is None and not calls[-1].rejected:
             return

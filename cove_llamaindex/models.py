@@ -11,7 +11,24 @@ from cove_core import Model, Reply, Request, UsageError
 # The role of the message that holds the nodes: they are material, not anyone's instructions.
 SOURCE_ROLE = "tool"
 
-_TOKEN_LIMITS = ("max_tokens", "max_new_tokens", "max_output_tokens")
+_TOKEN_LIMITS = (
+    "max_tokens",
+    "max_new_tokens",
+    "max_output_tokens",
+    "max_completion_tokens",
+    "num_predict",
+)
+
+PROVIDERS = {
+    "Anthropic_LLM": "anthropic",
+    "azure_openai_llm": "azure",
+    "Bedrock_Converse_LLM": "bedrock",
+    "GenAI": "gemini",
+    "MistralAI_LLM": "mistral",
+    "Ollama_llm": "ollama",
+    "openai_responses_llm": None,
+}
+"""By the `class_name` of an LLM. Where there is none, the URL of its server decides."""
 
 
 class NamedModel(Model):
@@ -30,6 +47,17 @@ def name_of(llm: LLM) -> str:
     return llm.metadata.model_name
 
 
+def provider_of(llm: LLM) -> str | None:
+    if isinstance(llm, StructuredLLM):
+        return provider_of(llm.llm)
+    return PROVIDERS.get(llm.class_name()) or getattr(llm, "api_base", None)
+
+
+def hides_end_of_stream(llm: LLM) -> bool:
+    """Whether the integration leaves out the event that says why a stream ended."""
+    return provider_of(llm) in ("bedrock", "gemini")
+
+
 def standing_in(fallback: LLM, llm: LLM) -> LLM:
     """A fallback with the system prompt, the parser and the class of the LLM that it replaces."""
     if isinstance(llm, StructuredLLM):
@@ -39,17 +67,27 @@ def standing_in(fallback: LLM, llm: LLM) -> LLM:
     return fallback.model_copy(update={"system_prompt": system or None, "output_parser": parser})
 
 
-def with_settings(llm: LLM, request: Request) -> LLM:
-    """The LLM, or a copy of it with the temperature and token limit that a request asks for."""
-    if request.temperature is None and request.max_tokens is None:
+def with_settings(llm: LLM, temperature: float | None = None, max_tokens: int | None = None) -> LLM:
+    """The LLM, or a copy of it with this temperature and token limit. No limit is raised."""
+    if temperature is None and max_tokens is None:
         return llm
     if isinstance(llm, StructuredLLM):
-        return llm.model_copy(update={"llm": with_settings(llm.llm, request)})
-    wanted: dict[str, float | None] = {"temperature": request.temperature}
-    if limit := request.max_tokens:
-        wanted |= {key: min(limit, getattr(llm, key, None) or limit) for key in _TOKEN_LIMITS}
-    known = type(llm).model_fields
-    return llm.model_copy(update={k: v for k, v in wanted.items() if k in known and v is not None})
+        return llm.model_copy(update={"llm": with_settings(llm.llm, temperature, max_tokens)})
+
+    def changes(settings: Mapping[str, Any]) -> dict[str, Any]:
+        wanted: dict[str, float | None] = {"temperature": temperature}
+        for key in _TOKEN_LIMITS if max_tokens else ():
+            own = settings.get(key) or 0
+            wanted[key] = own if 0 < own < (max_tokens or 0) else max_tokens
+        return {k: v for k, v in wanted.items() if k in settings and v is not None}
+
+    twin: Any = llm.model_copy(update=changes(vars(llm)))
+    if isinstance(extras := getattr(llm, "additional_kwargs", None), dict):
+        only_here = {"num_predict": None} if provider_of(llm) == "ollama" else {}
+        twin.additional_kwargs = extras | changes(only_here | extras)
+    if config := getattr(llm, "_generation_config", None):  # Gemini reads its fields only once.
+        twin._generation_config = config | changes(config)
+    return twin
 
 
 def as_query(messages: Sequence[Mapping[str, Any]]) -> str:

@@ -1,5 +1,6 @@
 """`CoveQueryEngine`: any query engine, with its answers checked and repaired."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
@@ -23,6 +24,7 @@ from cove_core import (
     Report,
     Request,
     UsageError,
+    Withdrawals,
     verify,
 )
 from cove_llamaindex.engine_model import EngineModel
@@ -70,11 +72,12 @@ class CoveQueryEngine(BaseQueryEngine):
         self.memory = memory if isinstance(memory, Memory) else Memory(memory)
         self._engine, self._policy, self._options = query_engine, policy or Policy(), options
         self._fallback, self._delivery = fallback, Delivery(strict, on_report)
+        self._withdrawals: dict[str, Withdrawals] = defaultdict(Withdrawals)
 
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         payload = {EventPayload.QUERY_STR.value: query_bundle.query_str}
         with self.callback_manager.event(CBEventType.QUERY, payload) as event:
-            model = EngineModel(self._engine, query_bundle)
+            model = EngineModel(self._engine, query_bundle, self._withdrawals)
             model.retrieve()
             response = self._answer(model)
             event.on_end({EventPayload.RESPONSE: response})
@@ -83,7 +86,7 @@ class CoveQueryEngine(BaseQueryEngine):
     async def _aquery(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         payload = {EventPayload.QUERY_STR.value: query_bundle.query_str}
         with self.callback_manager.event(CBEventType.QUERY, payload) as event:
-            model = EngineModel(self._engine, query_bundle)
+            model = EngineModel(self._engine, query_bundle, self._withdrawals)
             await model.aretrieve()
             response = await self._aanswer(model)
             event.on_end({EventPayload.RESPONSE: response})

@@ -27,10 +27,11 @@ from llama_index.core.instrumentation.events.llm import (
     LLMCompletionInProgressEvent,
 )
 from llama_index.core.instrumentation.span_handlers import BaseSpanHandler
-from llama_index.core.llms import LLM
+from llama_index.core.llms import LLM, CompletionResponse
 from llama_index.core.llms.structured_llm import StructuredLLM
 from llama_index.core.response_synthesizers import BaseSynthesizer
 from llama_index.core.schema import NodeWithScore
+from pydantic import BaseModel, ValidationError
 
 from cove_llamaindex.calls import Call, LLMResponse
 
@@ -90,6 +91,7 @@ class Recording:
     _synthesis_of: dict[str, Synthesis] = field(default_factory=dict)
     _engines_around: dict[str | None, list[BaseQueryEngine]] = field(default_factory=dict)
     _synthesising: set[str] = field(default_factory=set)
+    _calls_before: dict[str, int] = field(default_factory=dict)
 
     @property
     def last(self) -> Synthesis | None:
@@ -121,17 +123,25 @@ class Recording:
             synthesis = Synthesis(span.instance, nodes, extra, engines, len(self.calls))
             self._synthesis_of[span.id] = synthesis
             self.syntheses.append(synthesis)
+        elif span.id.partition("-")[0].endswith("structured_predict"):
+            self._calls_before[span.id] = len(self.calls)
 
     def leave(self, span: Span, result: Any, error: BaseException | None) -> None:
         if call := self._call_of.get(span.id):
-            call.error = error  # the outermost span leaves last, and so decides
+            call.fail(error)  # the outermost span leaves last, and so decides
             if isinstance(result, LLMResponse):
                 call.hear(result)
         elif synthesis := self._synthesis_of.get(span.id):
             synthesis.response = result
             synthesis.answer = deepcopy(getattr(result, "response", None))
-        elif "output_cls" in span.arguments and self.calls:
-            self.calls[-1].rejected = error is not None
+        elif "output_cls" in span.arguments:
+            if self._calls_before.get(span.id) == len(self.calls) and isinstance(
+                span.instance, LLM
+            ):
+                self.calls.append(_direct_call(span, result, error))
+                self.calls[-1].in_synthesis = span.id in self._synthesising
+            if self.calls:
+                self.calls[-1].rejected = error is not None
 
     def hear(self, event: BaseEvent) -> None:
         """A stream is read after its span has ended, so its chunks come only as events."""
@@ -139,11 +149,22 @@ class Recording:
             return
         if isinstance(event, LLMChatInProgressEvent | LLMCompletionInProgressEvent):
             call.streamed = True
+            call.in_synthesis |= bool(self.syntheses)  # it may begin only when it is first read
             call.hear(event.response)
         elif isinstance(event, LLMChatEndEvent | LLMCompletionEndEvent) and call.streamed:
             call.end_stream()
         elif isinstance(event, ExceptionEvent) and isinstance(event.exception, Exception):
-            call.error = event.exception  # not a GeneratorExit: its reader only lost interest
+            call.fail(event.exception)  # not a GeneratorExit: its reader only lost interest
+
+
+def _direct_call(span: Span, result: Any, error: BaseException | None) -> Call:
+    """Some LLMs ask their client for an `output_cls` directly. Only the outcome shows the reply."""
+    prompt = span.arguments["prompt"].format(**span.arguments.get("prompt_args", {}))
+    text = result.model_dump_json(by_alias=True) if isinstance(result, BaseModel) else ""
+    if isinstance(error, ValidationError):
+        text = next((e["input"] for e in error.errors() if e["type"] == "json_invalid"), "")
+    own = None if isinstance(error, ValueError) else error
+    return Call(span.instance, prompt, CompletionResponse(text=text), own)
 
 
 class SpanListener(BaseSpanHandler[Any]):

@@ -1,6 +1,7 @@
 """Between LlamaIndex's responses, and COVE's replies and reports."""
 
 import json
+from collections import Counter
 from collections.abc import AsyncGenerator, Generator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from pydantic_core import to_jsonable_python
 
 from cove_core import WITHHELD, Reply, Report
 from cove_llamaindex.calls import Call
+from cove_llamaindex.models import name_of
 from cove_llamaindex.recording import Recording, Synthesis
 from cove_llamaindex.sources import is_own_words
 
@@ -85,11 +87,7 @@ def reply_of(recording: Recording, response: RESPONSE_TYPE | None, is_bare: bool
         reply = _structured_reply(recording, response, is_bare)
     else:
         reply = _text_reply(recording, unless_empty(text_of(response)))
-    return replace(
-        reply,
-        input_tokens=sum(call.input_tokens or 0 for call in recording.calls) or None,
-        output_tokens=sum(call.output_tokens or 0 for call in recording.calls) or None,
-    )
+    return replace(reply, **_account(recording.calls))
 
 
 def first_cut(calls: Sequence[Call]) -> Call | None:
@@ -97,10 +95,20 @@ def first_cut(calls: Sequence[Call]) -> Call | None:
     return next((call for call in calls if call.in_synthesis and call.ended_early), None)
 
 
+def _account(calls: Sequence[Call]) -> dict[str, Any]:
+    """The tokens of all the calls. No one price applies to those of several models."""
+    account: dict[str, Any] = dict(sum((Counter(call.tokens) for call in calls), Counter()))
+    if len({name_of(call.llm) for call in calls}) > 1:
+        return {**account, "model": name_of(calls[-1].llm), "provider": "several"}
+    return {**account, "served_model": calls[-1].served_model if calls else None}
+
+
 def _text_reply(recording: Recording, answer: str) -> Reply:
     calls = recording.calls
     if not answer and calls and calls[-1].finish_reason == "refusal":
         return calls[-1].reply()
+    if calls and calls[-1].has_commentary and answer.endswith(calls[-1].text):
+        answer = calls[-1].text
     # An engine may also call its LLM for something else, such as a one-word grade.
     authors = [call for call in calls if call.text.strip() in answer]
     if calls and not (authors or recording.last):  # the engine has reworked a reply

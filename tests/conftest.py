@@ -2,8 +2,10 @@ import json
 import os
 from pathlib import Path
 
+import protocols
 import pytest
 from hypothesis import settings
+from provider_models import loopback_only
 from wire import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -27,3 +29,16 @@ def labelled():
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def _every_protocol():
+    with protocols.Server() as running:
+        yield running
+
+
+@pytest.fixture
+def providers(_every_protocol):
+    """A server that speaks every provider's protocol, and that alone can be reached."""
+    with loopback_only():
+        yield _every_protocol

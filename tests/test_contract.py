@@ -12,7 +12,7 @@ from chains import CLIENTS, TEMPLATE, chat
 from engines import index_of, llm_on
 from invoices import GOOD, INVENTED_TOTAL, INVOICE, PROMPT, Invoice
 from langchain_core.documents import Document
-from langchain_core.exceptions import LangChainException, OutputParserException
+from langchain_core.exceptions import OutputParserException
 from langchain_core.output_parsers import PydanticOutputParser
 from langchain_openai import AzureChatOpenAI
 from llama_index.core.query_engine import TransformQueryEngine
@@ -185,10 +185,8 @@ async def test_a_429_is_left_to_the_clients_own_retries(run, server):
         (Hangs, {"timeout": 0.2}, openai.APITimeoutError),
         # IndexError is LlamaIndex's own answer to an empty list.
         (NO_CHOICES, {}, (ProviderError, IndexError)),
-        # Recent releases of LangChain notice a broken stream before COVE does.
-        (Says(TEXT, breaks_off=True), {"stream": True}, (ProviderError, LangChainException)),
     ],
-    ids=["429", "time-out", "no choices", "broken stream"],
+    ids=["429", "time-out", "no choices"],
 )
 async def test_a_providers_error_is_raised_once_and_never_learnt(
     run, server, reply, scenario, error
@@ -197,6 +195,12 @@ async def test_a_providers_error_is_raised_once_and_never_learnt(
     with pytest.raises(error):
         await run(reply, memory=memory, **scenario)
     assert (memory.reports, len(server.requests)) == ([], 1)
+
+
+async def test_a_dropped_stream_is_asked_for_again(run):
+    report = await run(Says(TEXT, breaks_off=True), GOOD, stream=True)
+    assert [call.finish_reason for call in report.calls] == ["dropped", "stop"]
+    assert report.verdict == "pass"
 
 
 async def test_an_error_during_a_repair_carries_the_best_attempt(run):

@@ -38,7 +38,7 @@ from spies import Recording
 from wire import HEAD, NO_CHOICES, RATE_LIMITED, Hangs, Raw, Says, Server
 
 import cove_llamaindex
-from cove_core import WITHHELD, Policy, ProviderError, Report, UsageError, VerificationError
+from cove_core import WITHHELD, Policy, Report, UsageError, VerificationError
 from cove_llamaindex import CoveQueryEngine
 
 ONE_CALL = Policy(max_calls=1)
@@ -208,16 +208,6 @@ async def test_an_async_stream_gives_only_the_accepted_answer(server):
     response = await engine.aquery(QUESTION)
     assert [token async for token in response.response_gen] == [RIGHT]
     assert [token async for token in response.async_response_gen()] == [RIGHT]
-
-
-async def test_a_stream_that_breaks_off_is_a_providers_error(server, ask):
-    engine, memory = (
-        engine_on(server.script(Says(RIGHT, breaks_off=True)), streaming=True),
-        Recording(),
-    )
-    with pytest.raises(ProviderError, match="stream ended"):
-        await ask(CoveQueryEngine(engine, memory=memory))
-    assert memory.reports == []
 
 
 @pytest.fixture(params=["compact", "tree_summarize", "structured_llm"])

@@ -106,12 +106,6 @@ async def test_a_providers_fault_is_raised(server, ask, reply, error):
         await ask(OpenAIModel("m", client=client, timeout=0.1 if reply is Hangs else None))
 
 
-async def test_a_stream_that_breaks_off_is_the_providers_fault(server):
-    server.script(Says(json.dumps(GOOD), breaks_off=True))
-    with pytest.raises(ProviderError, match="stream ended"):
-        [event async for event in Cove(OpenAIModel("m", base_url=server.url)).astream(**ASK)]
-
-
 @pytest.mark.parametrize(
     ("mode", "expected"), [("json_schema", "json_schema"), ("llama_cpp", "json_object")]
 )

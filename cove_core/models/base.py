@@ -1,14 +1,15 @@
 """What COVE sends to a model, what it expects back, and the class that joins the two."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 from cove_core.errors import UsageError
+from cove_core.finish_reasons import ending_of, word_of
 from cove_core.models.messages import Message
 from cove_core.models.threads import in_thread
-from cove_core.records import Purpose
+from cove_core.records import TOKEN_COUNTS, Purpose
 
 
 @dataclass(slots=True)
@@ -29,15 +30,51 @@ class Request:
 class Reply:
     text: str
     finish_reason: str | None = None
-    """The provider's own word, such as "length"; or "refusal" if it marked one."""
+    """The provider's own word, such as "length"; "refusal" if it marked one; or "dropped" for a
+    stream that ended without its closing event."""
     input_tokens: int | None = None
+    """All of them, with those that were read from a cache or written to it."""
     output_tokens: int | None = None
+    """All of them, with those of the reasoning."""
     mean_logprob: float | None = None
+    _: KW_ONLY
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    served_model: str | None = None
+    """The server's own name for the model, such as a dated release."""
+    model: str | None = None
+    """The `name` of the model that answered, if that may not be the one that was asked."""
+    provider: str | None = None
+    """That model's `provider`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise UsageError(f"A reply must be text, not {type(self.text).__name__}.")
-        self.input_tokens, self.output_tokens = map(_count, (self.input_tokens, self.output_tokens))
+        self.finish_reason = word_of(self.finish_reason)
+        for name in TOKEN_COUNTS:
+            setattr(self, name, _count(getattr(self, name)))
+
+    @classmethod
+    def of_message(
+        cls,
+        content: str | Sequence[Any] | None,
+        arguments: str = "",
+        refusal: str = "",
+        **fields: Any,
+    ) -> Self:
+        """A refusal if there is one, else a tool call's arguments, else the answer's own text."""
+        if refusal:
+            return cls(refusal, **{**fields, "finish_reason": "refusal"})
+        if arguments and ending_of(fields.get("finish_reason")) == "limit":
+            # Servers and clients close the JSON of a call that was cut off.
+            return cls(arguments.rstrip("}] \n") or "{", **fields)
+        return cls(arguments or _answer_in(content), **fields)
+
+    @property
+    def ended_early(self) -> bool:
+        """Whether the finish reason says, or leaves open, that the model had not finished."""
+        return ending_of(self.finish_reason) != "whole"
 
 
 class Model(ABC):
@@ -45,6 +82,8 @@ class Model(ABC):
 
     name: str = "model"
     """The memory keeps each model's lessons under this name."""
+    provider: str | None = None
+    """Whose prices apply: an id such as "anthropic", or the URL of the API."""
 
     @property
     def is_blocking(self) -> bool:
@@ -67,6 +106,19 @@ class Model(ABC):
         reply = await self.acomplete(request)
         yield reply.text
         yield reply
+
+
+def _answer_in(content: str | Sequence[Any] | None) -> str:
+    """The text, without the blocks of reasoning, and without what is said on the way to it."""
+    if isinstance(content, str | None):
+        return content or ""
+    blocks = [{"type": "text", "text": b} if isinstance(b, str) else b for b in content]
+    return "".join(
+        block.get("text") or ""
+        for block in blocks
+        if block.get("type") in ("text", "output_text")
+        and "commentary" not in (block.get("phase"), (block.get("extras") or {}).get("phase"))
+    )
 
 
 def _count(tokens: object) -> int | None:

@@ -4,8 +4,8 @@ from statistics import fmean
 from typing import Any
 
 from cove_core.errors import ProviderError
+from cove_core.finish_reasons import DROPPED
 from cove_core.models.base import Reply, Request
-from cove_core.models.messages import text_of
 
 
 class Transcript:
@@ -19,6 +19,8 @@ class Transcript:
         self._logprobs: list[float] = []
         self._finish_reason: str | None = None
         self._usage: Any = None
+        self._model: str | None = None
+        self._has_begun = False
 
     def of(self, completion: Any) -> Reply:
         choices = getattr(completion, "choices", None)
@@ -30,9 +32,10 @@ class Transcript:
     def add(self, chunk: Any, part: str = "delta") -> str:
         """Take in a chunk, and return its new text."""
         self._usage = getattr(chunk, "usage", None) or self._usage
+        self._model = getattr(chunk, "model", None) or self._model
         if not getattr(chunk, "choices", None):
             return ""
-        choice = chunk.choices[0]
+        choice, self._has_begun = chunk.choices[0], True
         self._finish_reason = choice.finish_reason or self._finish_reason
         tokens = getattr(choice.logprobs, "content", None) or ()
         self._logprobs += [token.logprob for token in tokens]
@@ -41,18 +44,25 @@ class Transcript:
         self._refusal.append(message.refusal or "")
         for call in message.tool_calls or ():
             self._arguments.append(getattr(getattr(call, "function", None), "arguments", "") or "")
-        self._text.append(text_of({"content": message.content}))
+        self._text.append(Reply.of_message(message.content).text)
         return self._text[-1]
 
     def reply(self, streamed: bool = False) -> Reply:
-        if streamed and self._finish_reason is None:
-            raise ProviderError("The stream ended before the server finished its reply.")
-        refusal = "".join(self._refusal)
+        if not self._has_begun:
+            raise ProviderError("The server sent no chat completion.")
         text, arguments = "".join(self._text), "".join(self._arguments)
-        return Reply(
-            text=refusal or (arguments if self._wants_data and arguments else text or arguments),
-            finish_reason="refusal" if refusal else self._finish_reason,
+        read = getattr(self._usage, "prompt_tokens_details", None)
+        written = getattr(self._usage, "completion_tokens_details", None)
+        return Reply.of_message(
+            text,
+            arguments if self._wants_data or not text else "",
+            "".join(self._refusal),
+            finish_reason=self._finish_reason or (DROPPED if streamed else None),
             input_tokens=getattr(self._usage, "prompt_tokens", None),
             output_tokens=getattr(self._usage, "completion_tokens", None),
+            cached_tokens=getattr(read, "cached_tokens", None),
+            cache_write_tokens=getattr(read, "cache_write_tokens", None),
+            reasoning_tokens=getattr(written, "reasoning_tokens", None),
             mean_logprob=fmean(self._logprobs) if self._logprobs else None,
+            served_model=self._model if isinstance(self._model, str) else None,
         )

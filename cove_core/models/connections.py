@@ -1,13 +1,14 @@
-"""The `openai` clients of one model. A connection belongs to one process and one event loop."""
+"""The clients of one model. A connection belongs to one process and one event loop."""
 
 import asyncio
 import os
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from typing import Any
 
 
-class Connections:
-    def __init__(self, **options: str | None) -> None:
+class Connections(ABC):
+    def __init__(self, **options: Any) -> None:
         self._options: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
         self._sync: dict[int, Any] = {}
         self._async: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncIterator[None]]] = {}
@@ -30,6 +31,11 @@ class Connections:
             await anext(closer)
         return self._async[loop][0]
 
+    @abstractmethod
+    def _connect(self, is_async: bool) -> Any: ...
+
+
+class OpenAIConnections(Connections):
     def _connect(self, is_async: bool) -> Any:
         import openai
 

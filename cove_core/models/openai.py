@@ -1,6 +1,7 @@
 """OpenAI, Azure OpenAI and compatible servers, through the `openai` client."""
 
 import json
+import os
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
@@ -10,13 +11,14 @@ from cove_core.errors import ProviderError, UsageError
 from cove_core.models import api_keys
 from cove_core.models.base import Model, Reply, Request
 from cove_core.models.completions import Transcript
-from cove_core.models.connections import Connections
+from cove_core.models.connections import OpenAIConnections
+from cove_core.models.withdrawals import Withdrawals
 
 SchemaMode = Literal["auto", "json_schema", "strict", "llama_cpp", "off"]
 
 _OPENAI_HOSTS = re.compile(r"(^|\.)(openai\.com|azure\.com)$")
 _TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
-_DEFAULT_TIMEOUT = 120.0
+DEFAULT_TIMEOUT = 120.0
 
 
 class OpenAIModel(Model):
@@ -52,17 +54,19 @@ class OpenAIModel(Model):
         if client is not None and (base_url or api_key or azure_endpoint):
             raise UsageError("Pass either your own client, or base_url, api_key or azure_endpoint.")
         self.name = name
-        self._connections = Connections(
+        self._connections = OpenAIConnections(
             api_key=api_key,
             base_url=base_url,
             azure_endpoint=azure_endpoint or None,
             api_version=api_version if azure_endpoint else None,
         )
         self._given_client = client
-        self._timeout = _DEFAULT_TIMEOUT if timeout is None and client is None else timeout
+        self._timeout = DEFAULT_TIMEOUT if timeout is None and client is None else timeout
         self._schema_mode = schema_mode
         self._settings = settings
-        self._refused: set[str] = set()
+        self._withdrawals = Withdrawals()
+        url = base_url or os.environ.get("OPENAI_BASE_URL") or "openai"
+        self.provider = "azure" if azure_endpoint else str(getattr(client, "base_url", url))
 
     @property
     def is_blocking(self) -> bool:
@@ -103,54 +107,47 @@ class OpenAIModel(Model):
 
     def _create(self, client: Any, request: Request, stream: bool = False) -> Any:
         while True:
-            arguments = self._arguments(request, client, stream)
+            ours = self._additions(request, client, stream)
             try:
-                return client.chat.completions.create(**arguments)
+                return client.chat.completions.create(**self._given(request, stream) | ours)
             except Exception as error:
-                if not self._drop_refused_argument(error, arguments):
+                if not self._withdrawals.withdraw(error, ours):
                     raise
 
     async def _acreate(self, client: Any, request: Request, stream: bool = False) -> Any:
         while True:
-            arguments = self._arguments(request, client, stream)
+            ours = self._additions(request, client, stream)
             try:
-                return await client.chat.completions.create(**arguments)
+                return await client.chat.completions.create(**self._given(request, stream) | ours)
             except Exception as error:
-                if not self._drop_refused_argument(error, arguments):
+                if not self._withdrawals.withdraw(error, ours):
                     raise
 
-    def _arguments(self, request: Request, client: Any, stream: bool) -> dict[str, Any]:
-        is_openai = bool(_OPENAI_HOSTS.search(client.base_url.host))
-        mode = self._schema_mode
-        if mode == "auto":
-            mode = "json_schema" if is_openai else "off"
-        ours = {
-            "response_format": _response_format(request.schema, mode),
-            "stream_options": {"include_usage": True} if stream else None,
-            "temperature": request.temperature,
-        }
-        ours = {k: v for k, v in ours.items() if v is not None and k not in self._refused}
-        arguments = {**ours, **self._settings, "model": self.name, "messages": request.messages}
-        if "temperature" in ours:
-            arguments["temperature"] = request.temperature
-        if request.max_tokens is not None:
-            key = next((k for k in _TOKEN_LIMITS if k in arguments), _TOKEN_LIMITS[is_openai])
-            arguments[key] = min(request.max_tokens, arguments.get(key) or request.max_tokens)
+    def _given(self, request: Request, stream: bool) -> dict[str, Any]:
+        """The arguments that the user asked for."""
+        arguments = {**self._settings, "model": self.name, "messages": request.messages}
+        if chosen := response_format(request.schema, self._schema_mode):
+            arguments.setdefault("response_format", chosen)
         if timeouts := [t for t in (self._timeout, request.timeout) if t is not None]:
             arguments["timeout"] = min(timeouts)
         return {**arguments, "stream": True} if stream else arguments
 
-    def _drop_refused_argument(self, error: Exception, arguments: dict[str, Any]) -> bool:
-        """Some models reject an argument that COVE added unasked. Stop sending it to them."""
-        if getattr(error, "status_code", None) != 400:
-            return False
-        optional = {"stream_options", "temperature"}
-        if self._schema_mode == "auto":
-            optional.add("response_format")
-        ours = (optional & arguments.keys()) - self._settings.keys()
-        refused = {name for name in ours if name in str(error)}
-        self._refused |= refused
-        return bool(refused)
+    def _additions(self, request: Request, client: Any, stream: bool) -> dict[str, Any]:
+        is_openai = bool(_OPENAI_HOSTS.search(client.base_url.host))
+        ours: dict[str, Any] = {"stream_options": {"include_usage": True} if stream else None}
+        if is_openai and self._schema_mode == "auto":
+            ours["response_format"] = response_format(request.schema, "json_schema")
+        ours = {name: value for name, value in ours.items() if name not in self._settings}
+        ours = self._withdrawals.allowed(**ours, temperature=request.temperature)
+        return ours | self._token_limit(request.max_tokens, is_openai)
+
+    def _token_limit(self, limit: int | None, is_openai: bool) -> dict[str, int]:
+        """Under the first name that the server takes. The user's own is never raised."""
+        own = [name for name in _TOKEN_LIMITS if self._settings.get(name)]
+        if limit is None or any(self._settings[name] <= limit for name in own):
+            return {}
+        names = own or (_TOKEN_LIMITS[::-1] if is_openai else _TOKEN_LIMITS)
+        return dict([*self._withdrawals.allowed(**dict.fromkeys(names, limit)).items()][:1])
 
     def _client(self, request: Request) -> Any:
         if self._given_client is not None and not self.is_blocking:
@@ -172,8 +169,8 @@ class OpenAIModel(Model):
                 raise ProviderError(f"The server's response is not valid JSON: {error}") from error
 
 
-def _response_format(schema: dict[str, Any] | None, mode: SchemaMode) -> dict[str, Any] | None:
-    if schema is None or mode == "off":
+def response_format(schema: dict[str, Any] | None, mode: SchemaMode) -> dict[str, Any] | None:
+    if schema is None or mode in ("off", "auto"):
         return None
     if mode == "llama_cpp":
         return {"type": "json_object", "schema": schema}

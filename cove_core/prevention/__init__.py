@@ -11,12 +11,14 @@ from typing import Any
 from cove_core.cases.case import Case
 from cove_core.cases.images import image_url
 from cove_core.models.messages import (
+    INSTRUCTING,
     Message,
     all_text,
     assistant,
     image_urls_in,
     user,
     with_images,
+    with_open_turn,
     with_text,
 )
 from cove_core.prevention.instructions import instructions
@@ -75,9 +77,11 @@ def _quotes(prompt: str, passage: str) -> bool:
 
 
 def _split_at_request(prompt: list[Message]) -> tuple[list[Message], Message, list[Message]]:
-    roles = [message["role"] for message in prompt[-2:]]
-    if roles[-1:] == ["user"]:
-        return prompt[:-1], prompt[-1], []
-    if roles == ["user", "assistant"]:  # the caller has begun the reply
-        return prompt[:-2], prompt[-2], prompt[-1:]
-    return prompt, user(""), []
+    turns = [(at, m["role"]) for at, m in enumerate(prompt) if m["role"] not in INSTRUCTING]
+    if turns and turns[-1][1] == "assistant":  # the caller may have begun the reply
+        turns.pop()
+    if turns and turns[-1][1] == "user":
+        at = turns[-1][0]
+        return prompt[:at], prompt[at], prompt[at + 1 :]
+    *before, request = with_open_turn(prompt)
+    return before, request, []

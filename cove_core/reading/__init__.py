@@ -5,8 +5,9 @@ from typing import Any
 
 import jiter
 
+from cove_core.finish_reasons import Ending, ending_of, word_of
 from cove_core.policy import Policy
-from cove_core.reading import remarks
+from cove_core.reading import reasoning, remarks
 from cove_core.reading.loose_json import NOT_JSON, parse_whole, strict_json
 from cove_core.reading.parsed import SNIPPET_CHARS, Reading, Unreadable, cut_off, plain, too_deep
 from cove_core.reading.respelling import fit
@@ -17,8 +18,6 @@ from cove_core.schemas.paths import parse_path, value_at
 
 __all__ = ["Reading", "embedded_data", "preview", "read", "read_data"]
 
-_CUT_REASONS = ("length", "max_tokens", "incomplete", "max_output_tokens", "model_length")
-_REFUSAL_REASONS = ("content_filter", "refusal", "safety")
 _DATA_START = re.compile(r"""\{\s*+(?:"|\Z)|\[\s*+(?:[{"]|\Z)|(?:\A|(?<=\n))\[""")
 _FENCED_AFTER_LEAD_IN = re.compile(r"[^`{\[]{0,200}+```(?:json)?\s*+(?=[{\[])", re.IGNORECASE)
 _STARTS_AS_JSON = re.compile(r'\s*+(?:```(?:json)?\s*+)?(?:\{\s*+"|\[\s*+[{"]|\[{3}|\{{3})', re.I)
@@ -27,19 +26,22 @@ _LOCATED_FINDINGS = 50
 
 def read(reply: str, schema: Schema | None, finish_reason: str | None, policy: Policy) -> Reading:
     """Read a reply. Whatever its text, a fault gives a fatal finding and never an exception."""
-    reason = str(finish_reason).lower().rpartition(".")[2] if finish_reason else ""
+    reason, ending = word_of(finish_reason), ending_of(finish_reason)
     try:
-        reading = _read(reply, schema, reason, policy)
+        reading = _read(reply, schema, reason, ending, policy)
     except RecursionError:
         return Reading(findings=[too_deep(policy.max_depth).finding(reply)])
     except Unreadable as error:
         if error.code in ("truncated", "unreadable") and _unclosed(reply) > policy.max_depth:
             return Reading(findings=[too_deep(policy.max_depth).finding(reply)])
-        if reason in _CUT_REASONS and error.code in ("empty", "unreadable"):
+        if ending == "limit" and error.code in ("empty", "unreadable"):
             return Reading(findings=[cut_off(reply).finding(reply)])
         return Reading(findings=[error.finding(reply)])
     for finding in reading.findings[:_LOCATED_FINDINGS]:
         _locate(finding, reply, reading.data)
+    if ending == "unknown":
+        message = f"The reply may be incomplete: the provider ended it with {reason!r:.60}."
+        reading.findings.append(Finding("unknown_finish", "", message))
     return reading
 
 
@@ -74,7 +76,8 @@ def embedded_data(text: str) -> Any:
 def preview(partial_reply: str) -> Any:
     """The data so far in a reply that is still arriving, or None. For display only."""
     try:
-        start = _DATA_START.search(partial_reply, remarks.leading_reasoning(partial_reply, None))
+        partial_reply = partial_reply[slice(*reasoning.answer_channel(partial_reply) or [None])]
+        start = _DATA_START.search(partial_reply, reasoning.leading_reasoning(partial_reply, None))
         if start is None:
             return None
         data = partial_reply[start.start() :].encode(errors="replace")
@@ -83,16 +86,28 @@ def preview(partial_reply: str) -> Any:
         return None
 
 
-def _read(reply: str, schema: Schema | None, reason: str, policy: Policy) -> Reading:
+def _read(
+    reply: str, schema: Schema | None, reason: str | None, ending: Ending, policy: Policy
+) -> Reading:
     if len(reply) > policy.max_reply_chars:
         message = (
             f"The reply has {len(reply):,} characters, past the limit of "
             f"{policy.max_reply_chars:,} (Policy.max_reply_chars)."
         )
         raise Unreadable("limit_exceeded", message, policy.max_reply_chars)
-    if reason in _REFUSAL_REASONS:
+    if ending == "refused":
         raise Unreadable("refusal", f"The provider stopped the reply ({reason}).")
-    may_be_cut = reason in _CUT_REASONS
+    if ending == "broken":
+        raise cut_off(reply, f"by the provider ({reason})")
+    if not (channel := reasoning.answer_channel(reply, ending == "limit")):
+        return _read_answer(reply, schema, ending == "limit", policy)
+    start, end = channel
+    reading = _read_answer(reply[start:end].strip(), schema, ending == "limit", policy)
+    reading.edits.insert(0, reasoning.reasoning_edit(reply[:start] + reply[end:]))
+    return reading
+
+
+def _read_answer(reply: str, schema: Schema | None, may_be_cut: bool, policy: Policy) -> Reading:
     if schema is None:
         return _read_prose(reply, may_be_cut, policy.max_depth)
     if schema.root.types - {"null"} == {"string"} and schema.root.takes_any_text:
@@ -101,7 +116,7 @@ def _read(reply: str, schema: Schema | None, reason: str, policy: Policy) -> Rea
 
 
 def _read_prose(reply: str, may_be_cut: bool, max_depth: int) -> Reading:
-    end = remarks.leading_reasoning(reply, None)
+    end = reasoning.leading_reasoning(reply, None)
     text = reply[end:].lstrip() if end else reply
     if may_be_cut:
         raise cut_off(reply, "by the limit on its length")
@@ -111,7 +126,7 @@ def _read_prose(reply: str, may_be_cut: bool, max_depth: int) -> Reading:
         _require_closed_json(text, max_depth)
     if remarks.is_refusal(text):
         raise Unreadable("refusal", "The model declined to answer.", len(reply) - len(text))
-    return Reading(text, text, edits=[remarks.reasoning_edit(reply[:end])] if end else [])
+    return Reading(text, text, edits=[reasoning.reasoning_edit(reply[:end])] if end else [])
 
 
 def _read_string(prose: Reading, schema: Schema, policy: Policy) -> Reading:

@@ -1,17 +1,6 @@
-"""What a model says round its answer: reasoning, refusals, examples and pleasantries."""
+"""What a model says round its answer: refusals, examples and pleasantries."""
 
 import re
-
-from cove_core.reading.parsed import cut_off
-from cove_core.records import Edit
-from cove_core.schemas import Node
-
-_TAGS = "think|thinking|thought|thoughts|reasoning|scratchpad|reflection|analysis"
-_LEADING_BLOCK = re.compile(rf"[\s\ufeff]*+[<\[]({_TAGS})[>\]]", re.IGNORECASE)
-_LATER_BLOCK = re.compile(rf"^[ \t]*+<({_TAGS})>", re.IGNORECASE | re.MULTILINE)
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
-_AFTER_ORPHAN = re.compile(r"[ \t\r]*+(?:\n|\Z|[{\[]|```)")
-_QUOTE = re.compile(r'(?<!\\)"')
 
 _CANNOT = (
     r"(?:I|we)(?: (?:really |simply |just |still )?(?:can['’]?t|cannot|can not|won['’]t|will not"
@@ -116,54 +105,3 @@ def takes_back(closing_words: str) -> bool:
 def corrects_itself(closing_words: str) -> bool:
     """Whether the words after some data say that a part of it is wrong."""
     return _SECOND_THOUGHT.search(closing_words[:_LONGEST_REFUSAL]) is not None
-
-
-def leading_reasoning(text: str, root: Node | None) -> int:
-    """The length of the reasoning that a reply starts with."""
-    end = 0
-    while (block := _LEADING_BLOCK.match(text, end)) and _is_reasoning(block[1], root):
-        end = _end_of_block(text, block)
-    if end or "</think" not in text:
-        return end
-    # Some servers put the opening tag in the prompt, so the reply has only the closing one.
-    tag = _THINK_TAG.search(text)
-    if not tag or not tag[1] or not _AFTER_ORPHAN.match(text, tag.end()):
-        return 0
-    line = text[text.rfind("\n", 0, tag.start()) + 1 : tag.start()]
-    in_string = len(_QUOTE.findall(line)) % 2
-    in_fence = text.count("```", 0, tag.start()) % 2
-    return 0 if in_string or in_fence else tag.end()
-
-
-def blank_reasoning(text: str, root: Node, edits: list[Edit]) -> str:
-    """The reply with spaces for its reasoning, so that every offset stays true."""
-    end = leading_reasoning(text, root)
-    pieces, quotes, at = [" " * end], 0, end
-    if end:
-        edits.append(reasoning_edit(text[:end]))
-    while "<" in text and (block := _LATER_BLOCK.search(text, at)):
-        quotes += len(_QUOTE.findall(text, at, block.start()))
-        at = block.end()
-        if quotes % 2 == 0 and _is_reasoning(block[1], root):
-            at = _end_of_block(text, block)
-            edits.append(reasoning_edit(text[block.start() : at]))
-            pieces += [text[end : block.start()], " " * (at - block.start())]
-            end = at
-    return "".join(pieces) + text[end:]
-
-
-def reasoning_edit(reasoning: str) -> Edit:
-    return Edit("reasoning", "", "Left out the model's reasoning.", reasoning)
-
-
-def _is_reasoning(tag: str, root: Node | None) -> bool:
-    if root is None:  # In prose, an <analysis> may be just what was asked for.
-        return tag.lower().startswith(("think", "thought", "scratchpad", "reasoning"))
-    return not (root.field_named(tag) or root.items.field_named(tag))
-
-
-def _end_of_block(text: str, block: re.Match[str]) -> int:
-    closing = re.compile(rf"[<\[]/{block[1]}[>\]]", re.IGNORECASE).search(text, block.end())
-    if not closing:
-        raise cut_off(text, "inside its reasoning")
-    return closing.end()

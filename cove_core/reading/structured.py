@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from cove_core.policy import Policy
-from cove_core.reading import choosing, data_shapes, remarks, wrappers
+from cove_core.reading import choosing, data_shapes, reasoning, remarks, wrappers
 from cove_core.reading.as_written import fits_as_written
 from cove_core.reading.json_candidates import Candidate, find_candidates
 from cove_core.reading.labelled_lines import LabelledLines
@@ -66,7 +66,7 @@ def read_structured(reply: str, schema: Schema, policy: Policy, *, may_be_cut: b
 
 def _without_reasoning(reply: str, root: Node, edits: list[Edit], may_be_cut: bool) -> str:
     try:
-        return remarks.blank_reasoning(reply, root, edits)
+        return reasoning.blank_reasoning(reply, root, edits)
     except Unreadable:
         # A model may forget the closing tag. Its only JSON, set apart at the end, is no draft.
         start = _DATA_LINE.search(reply)
@@ -74,7 +74,7 @@ def _without_reasoning(reply: str, root: Node, edits: list[Edit], may_be_cut: bo
             raise
         if strict_json(unfenced(reply[start.start() :])) is NOT_JSON:
             raise
-        edits[:] = [remarks.reasoning_edit(reply[: start.start()])]
+        edits[:] = [reasoning.reasoning_edit(reply[: start.start()])]
         return " " * start.start() + reply[start.start() :]
 
 
