@@ -140,7 +140,7 @@ def _finish_reason(metadata: Mapping[str, Any]) -> str | None:
     return _once(next(filter(None, reasons), None))
 
 
-def _once(word: Any) -> Any:
+def _once(word: str | None) -> str | None:
     return _REPEATED.sub(r"\1", word) if isinstance(word, str) else word
 
 

@@ -95,7 +95,7 @@ class EngineModel(Model):
         self._withdrawals = withdrawals
         self.output_cls = output_cls_of(self._synthesizer) if self._splits else None
         self.name = name_of(self._llm) if self._splits and self._llm else type(engine).__name__
-        self.provider = self._llm and provider_of(self._llm)
+        self.provider = provider_of(self._llm) if self._llm else None
 
     @property
     def _llm(self) -> LLM | None:

@@ -81,12 +81,12 @@ def with_settings(llm: LLM, temperature: float | None = None, max_tokens: int | 
             wanted[key] = own if 0 < own < (max_tokens or 0) else max_tokens
         return {k: v for k, v in wanted.items() if k in settings and v is not None}
 
-    twin: Any = llm.model_copy(update=changes(vars(llm)))
+    twin = llm.model_copy(update=changes(vars(llm)))
     if isinstance(extras := getattr(llm, "additional_kwargs", None), dict):
         only_here = {"num_predict": None} if provider_of(llm) == "ollama" else {}
-        twin.additional_kwargs = extras | changes(only_here | extras)
+        vars(twin)["additional_kwargs"] = extras | changes(only_here | extras)
     if config := getattr(llm, "_generation_config", None):  # Gemini reads its fields only once.
-        twin._generation_config = config | changes(config)
+        twin._generation_config = config | changes(config)  # type: ignore[attr-defined]
     return twin
 
 

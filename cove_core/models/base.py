@@ -112,7 +112,7 @@ def _answer_in(content: str | Sequence[Any] | None) -> str:
     """The text, without the blocks of reasoning, and without what is said on the way to it."""
     if isinstance(content, str | None):
         return content or ""
-    blocks = [{"type": "text", "text": b} if isinstance(b, str) else b for b in content]
+    blocks: list[Any] = [{"type": "text", "text": b} if isinstance(b, str) else b for b in content]
     return "".join(
         block.get("text") or ""
         for block in blocks
