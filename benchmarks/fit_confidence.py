@@ -18,6 +18,8 @@ Labelled = tuple[Example, Report]
 # The first is labelled by format, not truth, and the second by tests that the checks do not see.
 NOT_FITTED = ("structured_rag", "mbpp_gpt4")
 SHARE_RIGHT = 0.75
+SHARE_RIGHT_IN_MATHS = 0.85
+"""Those sets oversample wrong answers: their recent models score 80 to 94%."""
 ROWS_OF_A_SET = 400
 """Each set counts as this many rows at most, so that no large one decides the weights."""
 # Only one group exercises the signals of these domains, so it is cross-validated by document.
@@ -28,16 +30,19 @@ _AT_THEIR_WORD = Weights({}, {})
 
 
 def fit(labelled: Sequence[Labelled]) -> Weights:
-    """Every set is reweighted to the same share of right answers. The prior is not fitted."""
+    """Every set is reweighted to a usual share of right answers. The prior is not fitted."""
     labelled = [(e, r) for e, r in labelled if e.set_name not in NOT_FITTED]
     sizes = Counter((example.set_name, example.correct) for example, _ in labelled)
 
     def importance(example: Example) -> float:
         right, wrong = sizes[example.set_name, True], sizes[example.set_name, False]
-        rows = min(ROWS_OF_A_SET, right / SHARE_RIGHT, wrong / (1 - SHARE_RIGHT))
-        return rows * (SHARE_RIGHT / right if example.correct else (1 - SHARE_RIGHT) / wrong)
+        share = SHARE_RIGHT_IN_MATHS if example.task == "math" else SHARE_RIGHT
+        rows = min(ROWS_OF_A_SET, right / share, wrong / (1 - share))
+        return rows * (share / right if example.correct else (1 - share) / wrong)
 
     labelled = [(e, r) for e, r in labelled if r.verdict != "fail" and not certain_faults(r)]
+    if not labelled:
+        return _AT_THEIR_WORD
     return fit_weights(
         [report for _, report in labelled],
         [example.correct for example, _ in labelled],
