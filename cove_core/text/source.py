@@ -22,7 +22,7 @@ from cove_core.text.names import Name, find_names
 from cove_core.text.numbers import Number, find_currencies, find_numbers
 from cove_core.text.scales import find_scale_notes
 from cove_core.text.sentences import find_sentences
-from cove_core.text.tables import Cell, Table, find_tables
+from cove_core.text.tables import Cell, Table, find_tables, parted_by
 from cove_core.text.times import Time, find_times
 
 SEPARATOR = "\n\n"
@@ -63,6 +63,7 @@ class Source:
         else:
             self.passages = [_as_passage(context or "")]
             self.text, self._starts = self.passages[0].text, [0]
+        self._numbers_by_lines: dict[Place, list[Number]] = {}
         self._indexes: dict[object, Any] = {}
 
     def index(self, build: Callable[["Source"], T]) -> T:
@@ -101,7 +102,19 @@ class Source:
         found = within(self.sentences, offset, offset + 1)
         return found[0] if found else (offset, offset)
 
+    def numbers_in(self, start: int, end: int) -> list[Number]:
+        """Those that overlap a place. Only its lines are read, so no note above scales them."""
+        lines = self.line_at(start)[0], self.line_at(max(start, end - 1))[1]
+        if lines not in self._numbers_by_lines:
+            found = find_numbers(self.text, *lines, words=True, locale=self.conventions)
+            self._numbers_by_lines[lines] = list(found)
+        return within(self._numbers_by_lines[lines], start, end)
+
     def table_at(self, offset: int) -> Table | None:
+        """None, with no search for tables, where the line cannot be a row of one."""
+        start, end = self.line_at(offset)
+        if end - start < _LINE_REACH and not parted_by(self.text[start:end]):
+            return None
         at = bisect_right(self.tables, offset, key=attrgetter("start"))
         return self.tables[at - 1] if at and offset < self.tables[at - 1].end else None
 

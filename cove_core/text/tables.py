@@ -113,7 +113,7 @@ def find_tables(text: str) -> Iterator[Table]:
     def kind_of(line: re.Match[str]) -> str:
         nonlocal kind
         if not (kind and _RULE.fullmatch(line[0])):
-            kind = _kind(line[0])
+            kind = parted_by(line[0])
         return kind
 
     for run_kind, run in groupby(scan(_LINE, text), kind_of):
@@ -124,7 +124,7 @@ def find_tables(text: str) -> Iterator[Table]:
         above = None if table else lines[-1]
 
 
-def _kind(line: str) -> str:
+def parted_by(line: str) -> str:
     """What parts the cells of a line, if anything does."""
     if len(line) > _LONGEST_LINE:
         return ""

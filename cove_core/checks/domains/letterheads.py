@@ -59,16 +59,23 @@ def legal_form_in(document: Document, start: int, end: int) -> Place | None:
 
 
 def legal_forms_in(document: Document, start: int, end: int) -> Iterator[Place]:
+    return ((start + first, start + last) for first, last in _legal_forms(document[start, end]))
+
+
+def _legal_forms(text: str) -> Iterator[Place]:
     """A short form such as "AB" counts only with dots, or in capitals after a name that is not."""
-    pieces = list(_PIECE.finditer(document.text, start, end))
+    pieces = list(_PIECE.finditer(text))
     folded, (sure, short), at = [fold(piece[0]) for piece in pieces], _forms(), 0
     while at < len(pieces):
+        if folded[at] not in _openings():
+            at += 1
+            continue
         written, size = pieces[at][0], 1
         numbers_something = folded[at + 1 : at + 2] and folded[at + 1].isdigit()  # "Lot P.T. 28"
         stands_out = "." in written[:-1] or (
             at and written.isupper() and pieces[at - 1][0].istitle()
         )
-        for count in range(min(_MOST_FORM_PIECES, len(pieces) - at), 0, -1) if folded[at] else ():
+        for count in range(min(_MOST_FORM_PIECES, len(pieces) - at), 0, -1):
             form = "".join(folded[at : at + count])
             is_whole = folded[at + count - 1] and (count == 1 or len(form) > 4)
             if is_whole and (
@@ -85,6 +92,13 @@ def _forms() -> tuple[frozenset[str], frozenset[str]]:
     known = frozenset(locales.table("general")["legal_forms"]) - _ORDINARY_WORDS
     listed = map(fold, locales.listed("legal_forms"))
     return frozenset([*listed, *(form for form in known if len(form) > 3)]), known
+
+
+@cache
+def _openings() -> frozenset[str]:
+    """What the first word of a form can be."""
+    forms = frozenset.union(*_forms())
+    return frozenset(form[:size] for form in forms for size in range(1, len(form) + 1))
 
 
 def _any_of(key: str) -> str:

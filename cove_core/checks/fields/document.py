@@ -1,10 +1,10 @@
 """A source as the field checks search it: with limits on their work, and by lines."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -14,13 +14,15 @@ from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import ComposedText, FoldedText, Place, composed, fold, splits_word
 from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number
-from cove_core.text.source import Source, within
+from cove_core.text.source import Source
 from cove_core.text.tables import Cell
 
 MAX_PLACES = 24
 """How many occurrences of a value are weighed."""
 _LINE_REACH = 240  # a longer line is prose or minified data, and only this much of it is near
-_SHORT = 400
+_SHORT, _LONG = 400, 50_000
+_FEW = 30
+_LARGEST_PLAIN = 10**15
 _DATE_REACH = 24
 _SCAN_BUDGET = 50_000_000  # characters; past this, one pass for all values is cheaper
 _SCANS_PER_PASS = 100  # that pass is in Python, and costs at least this many scans
@@ -49,6 +51,7 @@ class Document:
         """A message or a listing, most of whose words are there for the fields to take."""
         self.is_indexed = False
         """So many values are looked for that none may scan the text by itself."""
+        self._few_are_sought = True
         self._places: dict[str, list[Place]] = {}
         self._respelling_budget = _RESPELLING_BUDGET
         self._fuzzy_budget = _FUZZY_BUDGET + 3 * len(self.text)
@@ -66,6 +69,7 @@ class Document:
 
     def expect(self, count: int, texts: Iterable[str]) -> None:
         """Say what will be looked for, so that thousands of values cost one pass."""
+        self._few_are_sought = count <= _FEW
         if count > _SCANS_PER_PASS and count * len(self.text) > _SCAN_BUDGET:
             self.is_indexed = True
             self.folded.index({fold(text) for text in texts})
@@ -174,8 +178,19 @@ class Document:
     def numbers(self) -> dict[Decimal, list[Number]]:
         return self.source.numbers_by_value
 
+    def find_number(self, value: Decimal) -> list[Number]:
+        """Its first places. If its plain digits stand somewhere, only those lines are read."""
+        # A small or a round number is often written as a word too, or with a scale.
+        is_plain = abs(value) < _LARGEST_PLAIN and (value % 1 or (abs(value) > 100 and value % 100))
+        if self._few_are_sought and (is_plain or (len(self.text) > _LONG and abs(value) < 1000)):
+            hits = islice(_digits_of(value).finditer(self.text), 4 * MAX_PLACES)
+            near = (n for hit in hits for n in self.numbers_in(*hit.span()))
+            if found := list(islice((n for n in near if value in n.values), MAX_PLACES)):
+                return found
+        return self.numbers.get(value, [])[:MAX_PLACES]
+
     def numbers_in(self, start: int, end: int) -> list[Number]:
-        found = within(self.source.numbers, start, end)
+        found = self.source.numbers_in(start, end)
         return [
             n
             for number in found
@@ -185,9 +200,8 @@ class Document:
 
     def row_at(self, position: int) -> list[Cell]:
         """The cells of the table's row that holds a position."""
-        tables, cell = self.source.tables, self.source.cell_at(position)
-        at = bisect_right(tables, position, key=lambda table: table.start)
-        return tables[at - 1].row(cell.row) if cell else []
+        table, cell = self.source.table_at(position), self.source.cell_at(position)
+        return table.row(cell.row) if table and cell else []
 
     def dates_at(self, place: Place) -> list[Date]:
         """The dates that overlap a place. Most answers then need no search of the whole."""
@@ -210,3 +224,10 @@ class Document:
                 for key in {(day.month, day.day) for day in date.values}:
                     dates[key].append(date)
         return dict(dates)
+
+
+@lru_cache(maxsize=256)
+def _digits_of(value: Decimal) -> re.Pattern[str]:
+    """Its digits, with any one mark between two of them."""
+    digits = f"{abs(value).normalize():f}".replace(".", "").lstrip("0") or "0"
+    return re.compile(r"[^\w\n]?".join(digits) + r"(?![1-9])")

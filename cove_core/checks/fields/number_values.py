@@ -57,7 +57,7 @@ def _only_number(text: str) -> Number | None:
 
 
 def check_number(document: Document, leaf: Leaf, stated: Number) -> Outcome:
-    found = [n for value in stated.values for n in document.numbers.get(value, ())[:MAX_PLACES]]
+    found = [n for value in stated.values for n in document.find_number(value)]
     labelled = labelled_numbers(document, leaf)
     if not found or _is_only_a_day(document, leaf, stated.values[0], found):
         return _absent(document, leaf, stated.values[0], labelled)

@@ -14,7 +14,6 @@ from cove_core.text.currencies import currencies_named
 from cove_core.text.folding import Place, words
 from cove_core.text.lazy import lazy
 from cove_core.text.numbers import Number
-from cove_core.text.source import within
 
 WEAK, PLAIN, FINAL = 1, 2, 3
 """How surely a label names the amount: "total of box A", "total", "grand total"."""
@@ -97,7 +96,7 @@ class Ledger:
 
     def states(self, amount: Decimal) -> bool:
         """Whether the source has the amount at all, under any label."""
-        return amount in self._document.numbers
+        return bool(self._document.find_number(amount))
 
     def deductions(self, start: int, end: int) -> list[Decimal]:
         """The negative amounts in a stretch, whatever their labels: a voucher, a tax withheld."""
@@ -144,7 +143,7 @@ class Ledger:
         for amount in sorted(settled):
             is_rounded = best and abs(best.amount - amount) <= ROUNDING and self["rounding"]
             if best is None or best.rank == WEAK or (is_rounded and best.rank < FINAL):
-                for found in self._document.numbers.get(amount, [])[-1:] if amount else ():
+                for found in self._document.find_number(amount)[-1:] if amount else ():
                     return Entry(PLAIN, found._replace(values=(amount,)), "cash less change")
         return best
 
@@ -186,7 +185,7 @@ class Ledger:
         lower, amounts = self._document.lower, list[Number]()
         if simple := _SIMPLE_AMOUNT.fullmatch(lower, start, end):
             return [_simple_number(simple)]
-        for number in within(self._document.source.numbers, start, end):
+        for number in self._document.source.numbers_in(start, end):
             if not any(map(str.isdigit, lower[number.start : number.end])):
                 continue
             if amounts and len("".join(_LETTERS.findall(lower, amounts[0].end, number.start))) > 3:

@@ -33,6 +33,8 @@ def check_amount(document: Document, ledger: Ledger, leaf: Leaf) -> Verdict | No
         return (replace(outcome, better=best.place), {}) if outcome.code else None
     amount = number.values[0]
     own = next(filter(None, (ledger.find(concept, value) for value in number.values)), None)
+    # Under "in thousands", the label has other digits at the value's own place.
+    own = own or next((e for e in ledger[concept] if e.place in leaf.places), None)
     if own and (concept != "total" or amount >= 0 or amount in own.number.values):
         return _weigh(ledger, leaf, own, best)
     # "Net total" is the total before tax in some countries, and after it in others.
