@@ -7,7 +7,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from cove_core.cases.tasks import PRIMARY_METRICS
 from cove_core.report import Report
 
 _HEDGE = re.compile(
@@ -18,14 +17,13 @@ _HEDGE = re.compile(
 
 
 def risk_features(report: Report, prompt_characters: int) -> dict[str, float]:
-    primary = [report.scores[m] for m in PRIMARY_METRICS[report.task] if m in report.scores]
+    confidence = min(max(report.confidence, 0.01), 0.99)
     return {
         # Four characters to a token, since not every model reports its own count.
         "prompt_tokens": math.log1p(prompt_characters / 4),
         "reply_length": math.log1p(len(report.raw)),
         "hedges": math.log1p(len(_HEDGE.findall(report.raw))),
-        "lowest_score": min(primary, default=1.0),
-        "has_fault": float(any(fault.code != "low_confidence" for fault in report.faults)),
+        "confidence": math.log(confidence / (1 - confidence)),
     }
 
 
