@@ -73,6 +73,17 @@ def codes(report):
         ("Sent 2026-03-09T02:15:00+09:00", {"sent_at": "2026-03-08T17:15:00Z"}),
         ("Sent 2026-03-09T21:15:00+09:00", {"sent_at": "2026-03-09T21:15:00+09:00"}),
         ("Card 4111 1111 1111 4242", {"card_number": "**** **** **** 4242"}),
+        ("They met Chancellor Ada Quill in Bern.", {"people": ["Ada Quill"], "city": "Bern"}),
+        ("Write to Larkfield Tools Corporation.", {"company": "Larkfield Tools"}),
+        ("A workshop on 4 May 2024.", {"start_date": "2024-05-04", "end_date": "2024-05-04"}),
+        ("It opens in March 2024.", {"month": "March", "year": 2024}),
+        ("Ada Quill is 30.", {"first_name": "Ada", "age": 30}),
+        (
+            "Sie wohnt in der Stadt Bern und ist bei der Firma Alfa.",
+            {"city": "Bern", "employer": "Alfa"},
+        ),
+        ("I am Ada Quill. I don't have an email address.", {"name": "Ada Quill", "email": None}),
+        ("Two pizzas, for delivery.", {"quantity": 2, "delivery_time": None}),
     ],
 )
 def test_a_right_answer_passes(source, answer):

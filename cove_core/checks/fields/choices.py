@@ -26,7 +26,7 @@ def choice_signals(document: Document, leaf: Leaf) -> dict[str, float]:
 
 
 def boolean_signals(document: Document, leaf: Leaf) -> dict[str, float]:
-    mentions = _mentions(document, leaf)
+    mentions = [place for word in _telling_words(leaf) for place in document.find(word)]
     if not mentions:
         return {}
     denied = {_is_denied(document, place) for place in mentions}
@@ -38,9 +38,13 @@ def boolean_signals(document: Document, leaf: Leaf) -> dict[str, float]:
 def null_signals(document: Document, leaf: Leaf) -> dict[str, float]:
     if leaf.field.in_list:
         return {}
-    if not _mentions(document, leaf):
+    mentions = [document.find(word) for word in _telling_words(leaf)]
+    if not any(mentions):
         return {"field.null_unmentioned": 0.5}
-    return {"field.null_mentioned": -2.0 if document.is_short else -0.7}
+    # "She has no e-mail address" bears a null out.
+    if not all(mentions) or any(_is_denied(document, at) for own in mentions for at in own):
+        return {}
+    return {"field.null_mentioned": -1.5 if document.is_short else -0.7}
 
 
 def _is_named(document: Document, choice: object) -> bool:
@@ -49,11 +53,9 @@ def _is_named(document: Document, choice: object) -> bool:
     return isinstance(choice, str) and len(choice) > 1 and bool(document.find(choice))
 
 
-def _mentions(document: Document, leaf: Leaf) -> list[Place]:
-    """Where the source has the telling words of the field's name."""
+def _telling_words(leaf: Leaf) -> list[str]:
     dull = locales.listed("function_words") | known.VAGUE
-    telling = [word for word in leaf.field.name.split() if word not in dull]
-    return [place for word in telling or [leaf.field.name] for place in document.find(word)]
+    return [word for word in leaf.field.name.split() if word not in dull] or [leaf.field.name]
 
 
 def _is_denied(document: Document, place: Place) -> bool:

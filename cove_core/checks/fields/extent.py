@@ -7,10 +7,12 @@ from functools import cache
 from cove_core import locales
 from cove_core.checks.fields.document import Document
 from cove_core.text.folding import UNSPACED, Place, fold
+from cove_core.text.names import split_legal_form
 
 WHOLE = "field.whole"
 
 _REACH = 40
+_CAPITALISE_NOUNS = ("de", "lb")
 _LONGEST_PIECE_OF_A_DATE = 14
 _STATES = frozenset({"yes", "up", "down", "on", "off", "in", "out", "i", "all", "other", "may"})
 _LETTER_OR_DIGIT = rf"[^\W_{UNSPACED}]"
@@ -43,8 +45,8 @@ def extent_signals(document: Document, place: Place, is_taken: IsTaken) -> dict[
         signals["field.piece_of_a_word"] = -2.5
     elif _cuts_a_date(document, place):
         signals["field.piece_of_a_date"] = -2.0
-    elif _cuts_a_name(document, place, before, after, is_taken):
-        signals["field.piece_of_a_name"] = -2.0
+    elif _cuts_a_name(document, place, is_taken):
+        signals["field.piece_of_a_name"] = -1.5
     elif _cuts_a_cell(document, place, is_taken):
         signals["field.piece_of_a_cell"] = -1.5
     return signals
@@ -101,21 +103,22 @@ def _cuts_a_date(document: Document, place: Place) -> bool:
     )
 
 
-def _cuts_a_name(
-    document: Document, place: Place, before: str, after: str, is_taken: IsTaken
-) -> bool:
-    """A word with a capital beside another belongs to the same name, unless it labels it."""
+def _cuts_a_name(document: Document, place: Place, is_taken: IsTaken) -> bool:
+    """A word with a capital beside another belongs to the same name, where nouns have none."""
     start, end = place
     own = document[place].split() or [""]
-    sides = (
-        (own[-1], _NEXT_WORD.match(after), end),
-        (own[0], _PREVIOUS_WORD.search(before), start - len(before)),
+    if document.source.language in _CAPITALISE_NOUNS:
+        return False
+    after = _NEXT_WORD.match(document.text, end)
+    # What stands before a name of several words is more often a title than a part of it.
+    before = (
+        None if own[1:] else _PREVIOUS_WORD.search(document.text, max(start - _REACH, 0), start)
     )
     return any(
         word is not None
         and all(text.istitle() and text.isalpha() and len(text) > 1 for text in (edge, word[1]))
-        and not is_taken((offset + word.start(1), offset + word.end(1)))
-        for edge, word, offset in sides
+        and not (is_taken(word.span(1)) or split_legal_form(f"{edge} {word[1]}")[1])
+        for edge, word in ((own[-1], after), (own[0], before))
     )
 
 

@@ -25,7 +25,9 @@ def abbreviation_of(document: Document, leaf: Leaf) -> Place | None:
     terms = words(leaf.value[:200]) or [""]
     initials = "".join(term[:1] for term in terms)
     for short, place in document.index(_abbreviations).get(initials[:1], {}).items():
-        is_acronym = initials == short or (len(short) > 2 and initials[:-1] == short)
+        is_acronym = initials == short or (
+            len(short) > 2 and (initials[:-1] == short or short[:-1] == initials)
+        )
         is_telling = len(short) > 2 or leaf.field.kind == "other"  # "PT" is not the city of Porto
         if is_acronym or (is_telling and len(terms) == 1 and abbreviates(short, terms[0])):
             return None if leaf.outcome.code == "near_miss" else place

@@ -5,7 +5,7 @@ its own label, for being whole and of the right kind, and for being in line with
 """
 
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from functools import partial
 
 from cove_core.checks.fields import choices
@@ -13,6 +13,7 @@ from cove_core.checks.fields.affinity import Affinity, Fit, affinity_of
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.extent import WHOLE, extent_signals, is_fragment, number_extent_signals
 from cove_core.checks.fields.form import Form
+from cove_core.checks.fields.key_words import NAME_PARTS
 from cove_core.checks.fields.kinds import RIGHT_KIND, kind_signals
 from cove_core.checks.fields.leaves import Leaf
 from cove_core.checks.fields.number_values import as_number, labelled_numbers
@@ -76,7 +77,7 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
         fit = affinity.around(document, place)
         signals = _label_signals(leaf.field, fit)
         is_copied = not is_text or fold(document[place]) == fold(leaf.value[:_LONGEST_PHRASE])
-        if leaf.outcome.status == "quoted" and is_copied:
+        if leaf.outcome.status == "quoted" and is_copied and not _asks_for_a_part(leaf.field):
             signals |= (
                 extent_signals(document, place, partial(_is_spoken_for, document, leaf, taken))
                 if is_text
@@ -99,6 +100,12 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
     if is_text:
         leaf.signals |= _wording_signals(leaf, affinity)
     return fit
+
+
+def _asks_for_a_part(field: Field) -> bool:
+    """As `first_name` and `month` do."""
+    is_of_a_name = "name" in field.words and not field.words.isdisjoint(NAME_PARTS)
+    return is_of_a_name or not field.words.isdisjoint(("day", "month", "year"))
 
 
 def _is_spoken_for(document: Document, leaf: Leaf, taken: _Taken, place: Place) -> bool:
@@ -125,9 +132,10 @@ def _wording_signals(leaf: Leaf, affinity: Affinity) -> dict[str, float]:
     is_in_a_table = leaf.field.in_list and leaf.siblings  # whose cells may be any word, or cut
     signals = {"field.fragment": -2.0} if is_fragment(leaf.value) and not is_in_a_table else {}
     fit = affinity.within(leaf.value) if leaf.value.islower() else {}
-    if fit and not fit.get(leaf.field) and leaf.value.isascii():
+    is_of_one_kind = any(other.words & leaf.field.words for other in fit)  # two accounts, say
+    if fit and not (fit.get(leaf.field) or is_of_one_kind) and leaf.value.isascii():
         signals["field.word_of_another_field"] = -1.5
-    elif fit and leaf.value in leaf.field.description:
+    elif fit.get(leaf.field) and leaf.value in leaf.field.description:
         signals["field.described"] = 0.7
     return signals
 
@@ -182,13 +190,15 @@ def _mark_leftovers(document: Document, leaves: list[Leaf], taken: _Taken) -> No
 
 def _mark_shared(leaves: list[Leaf]) -> None:
     """A value that fills more fields of a record than it has places in the source."""
-    for_record: Counter[tuple[object, ...]] = Counter(map(_use, leaves))
+    users: dict[tuple[object, ...], list[Leaf]] = defaultdict(list)
     for leaf in leaves:
-        if for_record[_use(leaf)] > len(leaf.places) and len(leaf.places) < _PLACES_WEIGHED:
-            leaf.signals["field.shared"] = -1.0
-
-
-def _use(leaf: Leaf) -> tuple[object, ...]:
-    rows = leaf.path if leaf.siblings else leaf.path[:-1]
-    value = fold(leaf.value) if isinstance(leaf.value, str) else leaf.value
-    return value, *(step for step in rows if isinstance(step, int))
+        rows = leaf.path if leaf.siblings else leaf.path[:-1]
+        value = fold(leaf.value) if isinstance(leaf.value, str) else leaf.value
+        users[value, *(step for step in rows if isinstance(step, int))].append(leaf)
+    for own in users.values():
+        # A start may be the end too, and a price the amount.
+        kinds = {leaf.field.kind for leaf in own}
+        are_alike = len(kinds) == 1 and kinds != {"other"} and len({x.field.name for x in own}) > 1
+        for leaf in own if len(own) > 1 and not are_alike else ():
+            if len(leaf.places) < min(len(own), _PLACES_WEIGHED):
+                leaf.signals["field.shared"] = -1.0
