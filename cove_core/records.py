@@ -1,7 +1,8 @@
 """The records inside a report. Every stage makes them, so this imports nothing of COVE."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -105,6 +106,28 @@ class Call:
     input_tokens: int | None = None
     output_tokens: int | None = None
     finish_reason: str | None = None
+    cached_tokens: int | None = None
+    """Of the input, those read from the provider's cache."""
+    cache_write_tokens: int | None = None
+    """Of the input, those written to it."""
+    reasoning_tokens: int | None = None
+    """Of the output, those of the model's reasoning."""
+    served_model: str | None = None
+    """The server's own name for the model, such as a dated release."""
+    cost: float | None = None
+    """In US dollars. None if the price or the tokens are not known."""
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """Unknown if any part of it is."""
+    parts = list(costs)
+    return None if None in parts else round(math.fsum(filter(None, parts)), 12)
+
+
+def dollars(amount: float) -> str:
+    """Such as "$12.40" or "$0.00031"."""
+    places = max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2
+    return f"${amount:,.{places}f}"
 
 
 def tally(evidence: Sequence[Evidence], calls: Sequence[Call]) -> str:
@@ -113,4 +136,6 @@ def tally(evidence: Sequence[Evidence], calls: Sequence[Call]) -> str:
     counts = [f"{statuses[status]:,} {status}" for status in get_args(Status) if statuses[status]]
     if calls:
         counts.append(f"{len(calls)} call{'s' * (len(calls) > 1)}")
+    if cost := total_cost(call.cost for call in calls):
+        counts.append(dollars(cost))
     return ", ".join(counts)

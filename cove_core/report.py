@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from cove_core.errors import CoveError, UsageError
 from cove_core.html_view import Material, notebook_cell, report_page
-from cove_core.records import Call, Edit, Evidence, Finding, Task, Verdict, tally
+from cove_core.records import Call, Edit, Evidence, Finding, Task, Verdict, tally, total_cost
 from cove_core.schemas import compile_schema
 from cove_core.text.source import Context, Passage, Source
 
@@ -67,6 +67,11 @@ class Report(_Unsaved):
         """The findings that decide the verdict, without the warnings."""
         return [finding for finding in self.findings if finding.severity != "warning"]
 
+    @property
+    def cost(self) -> float | None:
+        """What the calls cost, in US dollars. None if that of any one is not known."""
+        return total_cost(call.cost for call in self.calls)
+
     def unwrap(self) -> Any:
         """Return the value, or raise `VerificationError` on `review` and `fail`."""
         if not self.ok:
@@ -76,7 +81,10 @@ class Report(_Unsaved):
     def to_dict(self) -> dict[str, Any]:
         """The report as plain JSON data."""
         saved = _saved_form().dump_python(replace(self, value=None))
-        return {"format": FORMAT_VERSION, **_plain({**saved, "value": self.value})}
+        return {
+            "format": FORMAT_VERSION,
+            **_plain({**saved, "value": self.value, "cost": self.cost}),
+        }
 
     def to_json(self, *, indent: int | None = None) -> str:
         return json.dumps(self.to_dict(), indent=indent)

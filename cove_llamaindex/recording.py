@@ -57,6 +57,12 @@ class Span:
         is_provider = isinstance(self.instance, LLM) and type(self.instance) is not StructuredLLM
         return is_provider and self.id.partition("-")[0].endswith(("chat", "complete"))
 
+    @property
+    def prompt(self) -> Any:
+        """Under `llm_completion_callback`, a method's arguments have lost their names."""
+        named = {**self.arguments, **self.arguments.get("kwargs", {})}
+        return named.get("messages") or named.get("prompt") or next(iter(named.get("args", ())), "")
+
 
 @dataclass(eq=False)
 class Synthesis:
@@ -113,8 +119,7 @@ class Recording:
         if parent in self._call_of:  # such as a `chat` that is built on `complete`
             self._call_of[span.id] = self._call_of[parent]
         elif span.is_call:
-            prompt = span.arguments.get("messages") or span.arguments.get("prompt", "")
-            call = Call(span.instance, prompt, in_synthesis=span.id in self._synthesising)
+            call = Call(span.instance, span.prompt, in_synthesis=span.id in self._synthesising)
             self._call_of[span.id] = call
             self.calls.append(call)
         elif span.is_synthesis:

@@ -197,10 +197,12 @@ async def test_a_providers_error_is_raised_once_and_never_learnt(
     assert (memory.reports, len(server.requests)) == ([], 1)
 
 
-async def test_a_dropped_stream_is_asked_for_again(run):
-    report = await run(Says(TEXT, breaks_off=True), GOOD, stream=True)
+async def test_a_dropped_stream_is_asked_for_again_and_never_learnt(run, server):
+    memory = Recording()
+    report = await run(Says(TEXT, breaks_off=True), GOOD, stream=True, memory=memory)
     assert [call.finish_reason for call in report.calls] == ["dropped", "stop"]
-    assert report.verdict == "pass"
+    assert (report.verdict, memory.reports) == ("pass", [])
+    assert server.prompts[0] == server.prompts[1]
 
 
 async def test_an_error_during_a_repair_carries_the_best_attempt(run):

@@ -30,7 +30,11 @@ def resume(output, *replies, **options):
 
 def answers(output):
     names = ("key", "id", "verdict", "value", "raw", "data", "calls", "input_tokens", "signature")
-    return [[row.get(name) for name in names] for row in saved(Path(output))]
+    rows = list(saved(Path(output)))
+    for row in rows:  # A call gains the fields that format 1 lacks, with nothing in them.
+        if isinstance(calls := row.get("calls"), list):
+            row["calls"] = [{k: v for k, v in call.items() if v is not None} for call in calls]
+    return [[row.get(name) for name in names] for row in rows]
 
 
 def review(*arguments, status=0):

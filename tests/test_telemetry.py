@@ -46,6 +46,23 @@ async def test_a_providers_error_ends_the_spans_without_its_message(spans):
     assert "Larkfield" not in spans()[-1].to_json()
 
 
+@pytest.mark.parametrize("entry", ["run", "arun", "stream", "astream"])
+async def test_a_clients_span_is_under_its_call_even_with_no_span_around(spans, entry):
+    def client(messages):
+        with trace.get_tracer("client").start_as_current_span("chat"):
+            return "Hello."
+
+    outcome = getattr(Cove(client), entry)("Say hello.")
+    if entry == "arun":
+        await outcome
+    elif entry == "astream":
+        assert not any([trace.get_current_span().is_recording() async for _ in outcome])
+    elif entry == "stream":
+        assert not any(trace.get_current_span().is_recording() for _ in outcome)
+    named = {span.name: span for span in spans()}
+    assert named["chat"].parent == named["cove.answer"].context
+
+
 def test_verdicts_calls_and_tokens_are_counted(listeners):
     Cove(ScriptedModel([Reply("Hello.", "stop", 30, 4)], name="counted")).run("Say hello.")
     (scope,) = listeners[1].get_metrics_data().resource_metrics[0].scope_metrics

@@ -4,11 +4,21 @@ import os
 import re
 from typing import Any
 
-from cove_core.errors import CoveError
+from cove_core.errors import CoveError, status_of
 
 _LINE_CHARS = 500
 _ADVICE = {401: "Check the API key.", 403: "", 404: "Check the model's name and the base URL."}
-_KEY_VARIABLE = re.compile(r"(?:API_KEY|TOKEN)$")
+_CLIENTS = (
+    *("openai", "anthropic", "google", "botocore", "mistralai", "ollama", "any_llm"),
+    *("httpx", "httpx2", "aiohttp"),
+)
+_UNREACHABLE = (
+    "APIConnectionError",
+    "ConnectError",
+    "EndpointConnectionError",
+    "ClientConnectorError",
+)
+_KEY_VARIABLE = re.compile(r"(?:API_KEY|ACCESS_KEY|TOKEN|TOKEN_BEDROCK)$")
 _SHORTEST_KEY = 8  # a local server is given a word such as "none"
 _KEY_IN_TEXT = re.compile(
     r"(\bBearer )[\w.~+/=-]{8,}|(\bheader value:? )b?(?:'[^']*'|\"[^\"]*\")|()\bsk-[\w-]{8,}"
@@ -17,14 +27,14 @@ _KEY_IN_TEXT = re.compile(
 
 
 def explain(error: BaseException) -> str:
-    if is_from_openai(error):
+    if _library_of(error) == "openai":
         text = _explain_openai(error)
     elif isinstance(error, OSError) and error.filename:
         text = f"{error.filename}: {error.strerror}."
     elif isinstance(error, CoveError | ModuleNotFoundError):
         text = str(error)
     else:
-        text = f"{type(error).__name__}: {error}"
+        text = f"{type(error).__name__}: {error} {_ADVICE.get(status_of(error) or 0, '')}"
     line = " ".join(_without_keys(text).split())
     return line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS] + "…"
 
@@ -37,15 +47,22 @@ def _without_keys(text: str) -> str:
     return _KEY_IN_TEXT.sub(lambda match: "".join(match.groups("")) + "***", text)
 
 
-def is_from_openai(error: BaseException) -> bool:
-    # By name, because importing `openai` takes longer than checking a reply.
-    return type(error).__module__.partition(".")[0] == "openai"
+def is_from_provider(error: BaseException) -> bool:
+    return _library_of(error) in _CLIENTS or _is_unreachable(error)
 
 
 def is_outage(error: BaseException) -> bool:
     """Whether the error is about the endpoint, so that any other request would meet it too."""
-    is_unreachable = is_from_openai(error) and type(error).__name__ == "APIConnectionError"
-    return is_unreachable or getattr(error, "status_code", None) in _ADVICE
+    return _is_unreachable(error) or status_of(error) in _ADVICE
+
+
+def _is_unreachable(error: BaseException) -> bool:
+    return type(error) is ConnectionError or type(error).__name__ in _UNREACHABLE
+
+
+def _library_of(error: BaseException) -> str:
+    # By name, because importing a client takes longer than checking a reply.
+    return type(error).__module__.partition(".")[0]
 
 
 def _explain_openai(error: Any) -> str:

@@ -11,7 +11,14 @@ USUAL_FLOOR = 0.5
 ANOMALY = "cmad.anomaly"
 
 _LOWEST_MEAN_SCORE = 0.6
-_VETO_UNDER_THE_PAPER = ("rule_broken", "check_error", "no_source", "tests_not_run", "inconsistent")
+_VETO_UNDER_THE_PAPER = (
+    "rule_broken",
+    "check_error",
+    "no_source",
+    "tests_not_run",
+    "inconsistent",
+    "unknown_finish",
+)
 
 
 def decide_on_evidence(report: Report, weights: Weights, min_confidence: float | None) -> bool:

@@ -4,10 +4,11 @@ import math
 import time
 from dataclasses import replace
 
+from cove_core.finish_reasons import ending_of
 from cove_core.models.base import Reply, Request
 from cove_core.models.messages import all_text
 from cove_core.policy import Policy
-from cove_core.records import Call
+from cove_core.records import TOKEN_COUNTS, Call
 
 # Tokens are known only after a call. Until then, assume dense text such as a receipt's.
 _TOKENS_PER_CHARACTER = 0.5
@@ -35,6 +36,10 @@ class Budget:
     def out_of_time(self) -> bool:
         return time.monotonic() >= self._deadline
 
+    def broke_off(self, reply: str) -> bool:
+        """Whether the provider, and no limit, cut off the reply with this text."""
+        return any(c.reply == reply and ending_of(c.finish_reason) == "broken" for c in self.calls)
+
     def admit(self, request: Request) -> Request | str:
         """The request, limited to what is left; or the name of the budget that is spent."""
         if self.calls_left <= 0:
@@ -51,8 +56,15 @@ class Budget:
         return request
 
     def spend(self, request: Request, reply: Reply, model: str, seconds: float) -> None:
-        tokens = (reply.input_tokens, reply.output_tokens)
-        call = Call(request.purpose, model, reply.text, seconds, *tokens, reply.finish_reason)
+        call = Call(
+            request.purpose,
+            reply.model or model,
+            reply.text,
+            seconds,
+            finish_reason=reply.finish_reason,
+            served_model=reply.served_model,
+            **{name: getattr(reply, name) for name in TOKEN_COUNTS},
+        )
         self.calls.append(call)
         if self._policy.max_tokens is None:
             return

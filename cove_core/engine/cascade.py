@@ -27,7 +27,7 @@ from cove_core.text.masks import is_masked
 # These say that something may be wrong, but not what: there is nothing to tell the model.
 _UNNAMED = frozenset(("low_confidence", "low_score", "fingerprint_drift"))
 # These are not the model's doing, and no answer can pass while one stands.
-_BEYOND_THE_MODEL = frozenset(("check_error", "no_source", "tests_not_run"))
+_BEYOND_THE_MODEL = frozenset(("check_error", "no_source", "tests_not_run", "unknown_finish"))
 
 
 class Cascade:
@@ -149,10 +149,10 @@ class Cascade:
         self, best: Report, faults: list[Finding], targets: Targets, model: Model
     ) -> Steps[Any]:
         attempts = self._attempts
-        if self._reply_tokens and any(fault.code == "truncated" for fault in faults):
-            self._reply_tokens *= 2
         messages = None
-        if not _is_refusal(faults):
+        if not (_is_refusal(faults) or attempts.budget.broke_off(best.raw)):
+            if self._reply_tokens and any(fault.code == "truncated" for fault in faults):
+                self._reply_tokens *= 2
             messages = regeneration(attempts.messages, best, faults, self._case)
         request = attempts.whole_request("regenerate", messages)
         request = replace(request, max_tokens=self._reply_tokens)

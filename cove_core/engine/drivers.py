@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Generator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Generator, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing, closing, nullcontext
 
 from cove_core.cases.case import Case
@@ -34,13 +34,14 @@ def drive(
                     outcome = wait_for(step)
                 elif stream and step.request.purpose == "answer":
                     arrived = _Stream(attempts)
-                    for piece in step.model.stream(step.request):
+                    for piece in _traced(step.model.stream(step.request), attempts):
                         yield from arrived.add(piece)
                         if arrived.is_abandoned:
                             break
                     outcome = arrived.reply()
                 else:
-                    outcome = step.model.complete(step.request)
+                    with attempts.trace.calling():
+                        outcome = step.model.complete(step.request)
             except Exception as error:
                 outcome = error
 
@@ -131,9 +132,21 @@ class _Stream:
         return self._reply or Reply("".join(self._pieces), "timeout" if self.is_abandoned else None)
 
 
+def _traced(pieces: Iterable[T], attempts: Attempts) -> Iterator[T]:
+    """The stage is current only while a piece is fetched: between pieces, the caller runs."""
+    pieces = iter(pieces)
+    while True:
+        with attempts.trace.calling():
+            piece = next(pieces, None)
+        if piece is None:
+            return
+        yield piece
+
+
 async def _in_time(call: Awaitable[T], attempts: Attempts) -> T:
     async with asyncio.timeout(attempts.budget.seconds_left):
-        return await call
+        with attempts.trace.calling():
+            return await call
 
 
 def _closed_after(pieces: AsyncIterator[T]) -> AbstractAsyncContextManager[AsyncIterator[T]]:

@@ -10,11 +10,13 @@ from cove_core.engine.budget import Budget
 from cove_core.engine.drivers import Happening, adrive, drive
 from cove_core.engine.events import Correction, Final, Partial
 from cove_core.engine.telemetry import start_trace
+from cove_core.finish_reasons import ending_of
 from cove_core.memory import Lessons, Memory
 from cove_core.models.base import Model, Reply
 from cove_core.models.messages import Message, all_text
 from cove_core.prevention import prepare
 from cove_core.prevention.instructions import expected_schema, provider_schema
+from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, format_path, leaves, value_at
 
 
@@ -40,8 +42,8 @@ class Run:
         with self._traced(lessons) as attempts:
             for happening in drive(attempts, self.reply, self.stream):
                 yield self._note(happening)
-            if attempts.first and (final := attempts.report()):
-                self.memory.for_runs.record(self.case, lessons, attempts.first, final)
+            if outcome := _to_learn_from(attempts):
+                self.memory.for_runs.record(self.case, lessons, *outcome)
         yield from self._ending(attempts)
 
     async def aevents(self) -> AsyncGenerator[Happening | Correction | Final, None]:
@@ -50,8 +52,8 @@ class Run:
             async with aclosing(adrive(attempts, self.reply, self.stream)) as happenings:
                 async for happening in happenings:
                     yield self._note(happening)
-            if attempts.first and (final := attempts.report()):
-                await self.memory.for_runs.arecord(self.case, lessons, attempts.first, final)
+            if outcome := _to_learn_from(attempts):
+                await self.memory.for_runs.arecord(self.case, lessons, *outcome)
         for event in self._ending(attempts):
             yield event
 
@@ -97,6 +99,15 @@ class Run:
                 paths = dict.fromkeys([*_differences(previous, report.data), *doubted])
                 yield Correction(report, previous, list(paths))
         yield Final(report)
+
+
+def _to_learn_from(attempts: Attempts) -> tuple[Report, Report] | None:
+    """The first report and the last, filed under the model that really gave the first reply."""
+    if attempts.first is None or (final := attempts.report()) is None:
+        return None
+    attempts.lessons.signature["model"] = final.calls[0].model[:200]
+    is_providers_doing = ending_of(final.calls[0].finish_reason) in ("broken", "unknown")
+    return None if is_providers_doing else (attempts.first, final)
 
 
 def _differences(before: object, after: object) -> Iterator[str]:

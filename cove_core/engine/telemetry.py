@@ -17,6 +17,10 @@ class Trace:
     def stage(self, name: str) -> AbstractContextManager[Any]:
         return _NOTHING
 
+    def calling(self) -> AbstractContextManager[Any]:
+        """Inside this block, the spans of a model's client belong to the stage that is open."""
+        return _NOTHING
+
     def end(self, report: Report | None, error: BaseException | None = None) -> None:
         pass
 
@@ -30,14 +34,20 @@ class _RecordedTrace(Trace):
         # Not the current span: a stream hands control back to its caller while the run is open.
         self._span = self._tracer.start_span("cove.run", attributes=self._model)
         self._parent = trace.set_span_in_context(self._span)
+        self._stage = self._span
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        span = self._tracer.start_span(f"cove.{name}", self._parent)
+        span = self._stage = self._tracer.start_span(f"cove.{name}", self._parent)
         try:
             yield
         finally:
             span.end()
+
+    def calling(self) -> AbstractContextManager[Any]:
+        from opentelemetry import trace
+
+        return trace.use_span(self._stage, record_exception=False, set_status_on_exception=False)
 
     def end(self, report: Report | None, error: BaseException | None = None) -> None:
         from opentelemetry.trace import StatusCode
@@ -56,6 +66,8 @@ class _RecordedTrace(Trace):
         self._span.set_attributes(outcome)
         self._span.set_attribute("cove.confidence", report.confidence)
         self._span.set_attribute("cove.findings", sorted({f.code for f in report.findings}))
+        if report.cost is not None:
+            self._span.set_attribute("cove.cost", report.cost)
         if finished:
             verdicts.add(1, {**self._model, **outcome})
         for call in report.calls:

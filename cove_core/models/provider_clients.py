@@ -73,8 +73,8 @@ class _Client:
         try:
             yield
         except MissingApiKeyError as error:
-            variable = error.env_var_name.rpartition("/")[2]
-            raise UsageError(f"There is no API key. Set the variable {variable}.") from None
+            variables = error.env_var_name.replace("/", " or ")
+            raise UsageError(f"There are no credentials. Set {variables}.") from None
         except UnsupportedParameterError as error:
             error.status_code = 400  # it stands for the refusal that the server would send
             raise

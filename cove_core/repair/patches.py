@@ -67,7 +67,9 @@ def merge(data: Any, patch: Patch, code: str) -> tuple[Any, list[Edit]]:
 def _read(reply: Reply, schema: Any, case: Case) -> Any:
     """The reply's data, even if some fields are invalid: the merged answer is validated again."""
     reading = read(reply.text, compile_schema(schema), reply.finish_reason, case.policy)
-    unsafe = any(finding.code in ("ambiguous", "truncated") for finding in reading.findings)
+    unsafe = any(
+        finding.code in ("ambiguous", "truncated", "unknown_finish") for finding in reading.findings
+    )
     if unsafe:
         return None
     root = [reading.data]

@@ -5,9 +5,9 @@ from contextlib import closing
 from os import PathLike
 from typing import Unpack
 
+from cove_core.apps.batch.async_rows import in_tasks
 from cove_core.apps.batch.job import BatchOptions, BatchSummary, Job
 from cove_core.apps.batch.rows import Rows
-from cove_core.apps.batch.tasks import in_tasks
 from cove_core.client import Cove
 from cove_core.errors import UsageError
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cove_core.apps.batch.records import SUGGESTED
+from cove_core.apps.batch.saved_result import SUGGESTED
 from cove_core.checks.protocol import Answer
 from cove_core.client import Cove
 from cove_core.engine.verification import Options

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from cove_core.apps.batch.cells import CsvError, read_cells
 from cove_core.apps.batch.keys import KEY
-from cove_core.apps.batch.records import SUGGESTED, ForeignFileError, Record, Tally, report_in
+from cove_core.apps.batch.saved_result import SUGGESTED, ForeignFileError, Record, Tally, report_in
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypedDict
 from cove_core.apps.batch.checking import ReplyCheck, of_own_reply, of_saved_answer
 from cove_core.apps.batch.keys import batch_prefixes, fingerprint, row_in
 from cove_core.apps.batch.output import Output
-from cove_core.apps.batch.records import Record, report_in
 from cove_core.apps.batch.rows import Row, Rows, read_rows
+from cove_core.apps.batch.saved_result import Record, report_in
 from cove_core.apps.error_lines import explain, is_outage
 from cove_core.apps.files import Document, default_prompt, read_document
 from cove_core.checks.protocol import Check, Rule
@@ -22,7 +22,7 @@ from cove_core.client import Cove
 from cove_core.engine.verification import Options
 from cove_core.errors import ProviderError, UsageError
 from cove_core.policy import Policy
-from cove_core.records import Task
+from cove_core.records import Task, total_cost
 from cove_core.report import Report
 from cove_core.schemas import compile_schema
 
@@ -57,6 +57,8 @@ class BatchSummary:
     first_error: str | None = None
     earlier: int = 0
     """Results that the output also holds, of rows that have since changed or left the input."""
+    cost: float | None = None
+    """In US dollars. None if that of any call is not known."""
 
 
 class KeyedRow(NamedTuple):
@@ -143,6 +145,7 @@ class Job:
         summary.calls = sum(tally.calls for tally in tallies)
         summary.input_tokens = sum(tally.input_tokens for tally in tallies)
         summary.output_tokens = sum(tally.output_tokens for tally in tallies)
+        summary.cost = total_cost(tally.cost for tally in tallies)
         return summary
 
     def close(self) -> None:

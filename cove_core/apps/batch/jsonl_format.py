@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from cove_core.apps.batch.records import ForeignFileError, Record, report_in
+from cove_core.apps.batch.saved_result import ForeignFileError, Record, report_in
 
 _OPENING = b'{"key": "cove-'
 _BYTE_ORDER_MARK = "\ufeff".encode()

@@ -14,8 +14,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from cove_core.apps.batch.csv_format import Csv
 from cove_core.apps.batch.jsonl_format import JsonLines
-from cove_core.apps.batch.records import ForeignFileError, Format, Record, Tally
 from cove_core.apps.batch.rows import JSON_LINES
+from cove_core.apps.batch.saved_result import ForeignFileError, Format, Record, Tally
 from cove_core.apps.writing import replacing
 from cove_core.errors import UsageError
 

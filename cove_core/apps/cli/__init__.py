@@ -9,7 +9,7 @@ from typer import Typer
 
 from cove_core.apps.cli import commands, evaluate, memory, review
 from cove_core.apps.cli.terminal import say
-from cove_core.apps.error_lines import explain, is_from_openai
+from cove_core.apps.error_lines import explain, is_from_provider
 from cove_core.errors import ProviderError, UsageError
 
 app = Typer(
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="cove")
     except Exception as error:
-        if isinstance(error, ProviderError) or is_from_openai(error):
+        if isinstance(error, ProviderError) or is_from_provider(error):
             status = commands.ERROR_EXIT
         elif isinstance(error, UsageError | OSError | ModuleNotFoundError):
             status = commands.USAGE_EXIT

@@ -44,6 +44,7 @@ def run(
     example: options.Example = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
+    provider: options.ProviderFlag = None,
     base_url: options.BaseUrl = None,
     azure_endpoint: options.AzureEndpoint = None,
     api_version: options.ApiVersion = None,
@@ -60,7 +61,7 @@ def run(
     if not paths and not prompt:
         paths = [_piped("Name a document or a prompt, or try: cove run --example")]
     document, loaded = inputs.read_documents(paths), inputs.load_schema(schema)
-    endpoint = Endpoint(model, base_url, azure_endpoint, api_version, local, timeout)
+    endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
     cove = Cove(endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls))
     with Console(stderr=True).status("Waiting for the model"):
         report = cove.run(
@@ -123,6 +124,7 @@ def batch(
     ] = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
+    provider: options.ProviderFlag = None,
     base_url: options.BaseUrl = None,
     azure_endpoint: options.AzureEndpoint = None,
     api_version: options.ApiVersion = None,
@@ -137,7 +139,7 @@ def batch(
     needs_model = Counter(row.needs_model for row in read_rows(rows, columns, output))
     cove = None
     if needs_model[True]:
-        endpoint = Endpoint(model, base_url, azure_endpoint, api_version, local, timeout)
+        endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
         cove = Cove(endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls))
         if isinstance(cove.model, LocalModel):
             concurrency = 1  # one call already uses the cores

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from cove_core.apps.cli.terminal import say
@@ -9,6 +10,7 @@ from cove_core.errors import UsageError
 from cove_core.models.base import Model
 from cove_core.models.local import DEFAULT_MODEL, LocalModel
 from cove_core.models.openai import OpenAIModel
+from cove_core.models.provider import Provider, ProviderModel
 
 DEFAULT_HOSTED_MODEL = "gpt-4.1-mini"
 
@@ -18,6 +20,7 @@ class Endpoint:
     """The flags. Any of them wins over every variable."""
 
     model: str | None
+    provider: Any
     base_url: str | None
     azure_endpoint: str | None
     api_version: str | None
@@ -27,6 +30,8 @@ class Endpoint:
     def connect(self) -> Model:
         if sum(map(bool, (self.local, self.base_url, self.azure_endpoint))) > 1:
             raise UsageError("Pass only one of --local, --base-url and --azure-endpoint.")
+        if self.provider:
+            return self._named(self.provider.value)
         if self.local:
             return self._local()
         if self.azure_endpoint:
@@ -38,6 +43,15 @@ class Endpoint:
         if os.environ.get("OPENAI_API_KEY"):
             return self._compatible(None)
         return self._local()
+
+    def _named(self, provider: Provider) -> Model:
+        if self.local or self.azure_endpoint:
+            raise UsageError("Pass only one of --provider, --local and --azure-endpoint.")
+        if not self.model:
+            raise UsageError(f"Name the model at {provider} with --model.")
+        url = self.base_url and _checked(self.base_url)
+        say(f"Model: {self.model} at {urlsplit(url).hostname if url else provider}")
+        return ProviderModel(self.model, provider=provider, base_url=url, timeout=self.timeout)
 
     def _compatible(self, url: str | None) -> Model:
         name = self.model or os.environ.get("OPENAI_MODEL") or DEFAULT_HOSTED_MODEL
@@ -60,8 +74,8 @@ class Endpoint:
         name = self.model or DEFAULT_MODEL
         if "/" not in name:
             raise UsageError(
-                f"No endpoint is set for {name}. Set OPENAI_API_KEY or pass --base-url; "
-                f"or name a Hugging Face model, such as {DEFAULT_MODEL}."
+                f"No endpoint is set for {name}. Set OPENAI_API_KEY; pass --provider or "
+                f"--base-url; or name a Hugging Face model, such as {DEFAULT_MODEL}."
             )
         say(f"Model: {name} on this computer (downloaded and converted on first use)")
         return LocalModel(name)

@@ -34,6 +34,7 @@ def command(
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
+    provider: options.ProviderFlag = None,
     base_url: options.BaseUrl = None,
     azure_endpoint: options.AzureEndpoint = None,
     api_version: options.ApiVersion = None,
@@ -46,7 +47,9 @@ def command(
     choose_arms(names)
     for path in sets:
         read_set(path)
-    live = Endpoint(model, base_url, azure_endpoint, api_version, local, timeout).connect()
+    live = Endpoint(
+        model, provider, base_url, azure_endpoint, api_version, local, timeout
+    ).connect()
     with progress_bar() as progress:
         bar = progress.add_task("Answers", total=None)
         summary = evaluate(

@@ -5,9 +5,11 @@ from typing import Annotated, get_args
 
 from typer import Option
 
+from cove_core.models.provider import Provider
 from cove_core.records import Task
 
 TaskName = StrEnum("TaskName", get_args(Task))  # type: ignore[misc]
+ProviderName = StrEnum("ProviderName", get_args(Provider))  # type: ignore[misc]
 
 Schema = Annotated[
     str | None,
@@ -33,6 +35,10 @@ ModelName = Annotated[
         envvar="COVE_MODEL",
         help="The endpoint's model, the Azure deployment, or the local model's Hugging Face name.",
     ),
+]
+ProviderFlag = Annotated[
+    ProviderName | None,
+    Option("--provider", help="A provider other than OpenAI and Azure."),
 ]
 BaseUrl = Annotated[
     str | None, Option("--base-url", help="An OpenAI-compatible server, or set OPENAI_BASE_URL.")

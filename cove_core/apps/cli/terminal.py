@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cove_core.apps.batch import BatchSummary
-from cove_core.records import Evidence, Finding, Span
+from cove_core.records import Evidence, Finding, Span, dollars
 from cove_core.report import Report, printable
 from cove_core.schemas.paths import format_path, leaves
 
@@ -61,7 +61,8 @@ def show_summary(summary: BatchSummary, output: str) -> None:
     console.print(Text(f"{_count(summary.rows, 'row')}: ") + Text(", ").join(counts))
     lines = [
         f"{_count(summary.calls, 'call')}, "
-        f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out",
+        f"{summary.input_tokens:,} tokens in, {summary.output_tokens:,} out"
+        + (f", {_cost(summary.cost)}" if summary.calls else ""),
         f"{_count(summary.resumed, 'row')} kept from an earlier run" if summary.resumed else "",
         f"The output also holds {_count(summary.earlier, 'result')} of rows that have changed or "
         "left the input. --prune removes them."
@@ -137,8 +138,14 @@ def _verdict(report: Report) -> Text:
         facts.append(_count(len(report.edits), "edit"))
     if report.calls:
         facts.append(_count(len(report.calls), "call"))
+    if report.cost:
+        facts.append(dollars(report.cost))
     verdict = (report.verdict, f"bold {_STYLES[report.verdict]}")
     return Text.assemble("Verdict: ", verdict, f" ({', '.join(facts)})")
+
+
+def _cost(amount: float | None) -> str:
+    return "cost unknown" if amount is None else dollars(amount)
 
 
 def _show_rest(console: Console, total: int) -> None:

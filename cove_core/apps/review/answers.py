@@ -10,8 +10,8 @@ from typing import Any
 
 from cove_core.apps.batch.jsonl_format import JsonLines
 from cove_core.apps.batch.keys import fingerprint, fingerprint_in
-from cove_core.apps.batch.records import ForeignFileError
 from cove_core.apps.batch.rows import JSON_LINES, Row, read_rows
+from cove_core.apps.batch.saved_result import ForeignFileError
 from cove_core.apps.files import read_document
 from cove_core.errors import UsageError
 from cove_core.html_view.source_pane import Material

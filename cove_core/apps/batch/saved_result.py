@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO, Protocol
 
+from cove_core.records import total_cost
+
 Record = dict[str, Any]
 """Its `key` and `id`, with a saved report or an `error`. An error in a row that the model had
 answered keeps that answer under `report`, so that it is not paid for again."""
@@ -26,6 +28,7 @@ class Tally:
     calls: int
     input_tokens: int
     output_tokens: int
+    cost: float | None
 
     @classmethod
     def of(cls, record: Record) -> "Tally":
@@ -37,6 +40,7 @@ class Tally:
             len(calls),
             sum(call["input_tokens"] or 0 for call in calls),
             sum(call["output_tokens"] or 0 for call in calls),
+            total_cost(call.get("cost") for call in calls),
         )
 
 
