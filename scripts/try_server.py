@@ -1,6 +1,6 @@
 """Run COVE against a live OpenAI-compatible server: by itself, in LangChain and in LlamaIndex.
 
-    python scripts/try_server.py http://127.0.0.1:8080/v1 MODEL
+    python scripts/try_server.py http://127.0.0.1:8080/v1 MODEL [WAY ...]
 
 Each way gets one plain question, and one streamed question with a rule that forces a repair.
 """
@@ -47,10 +47,12 @@ def in_llamaindex(url, name, stream, **options):
     return reports[0]
 
 
-def main(url, name):
+def main(url, name, *ways):
     """The exit status is 0 if each run ended with a right answer, in the expected calls."""
     failures = 0
     for way in (by_itself, in_langchain, in_llamaindex):
+        if ways and way.__name__ not in ways:
+            continue
         for stream, rules in ((False, []), (True, [names_the_designer])):
             report = way(url, name, stream, rules=rules)
             print(f"{way.__name__}, {'streamed' if stream else 'plain'}: {report}", flush=True)

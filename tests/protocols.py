@@ -7,6 +7,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
+from uuid import uuid4
 
 import wire
 
@@ -155,7 +156,7 @@ class _Responses(_Protocol):
             "total_tokens": INPUT + OUTPUT,
         }
         return {
-            **{"id": "resp_1", "object": "response", "created_at": 1, "model": model},
+            **{"id": f"resp_{uuid4().hex}", "object": "response", "created_at": 1, "model": model},
             **{"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "usage": usage},
             "status": "incomplete" if reason else "completed",
             "incomplete_details": {"reason": reason} if reason else None,
