@@ -77,6 +77,7 @@ def codes(report):
         ("Write to Larkfield Tools Corporation.", {"company": "Larkfield Tools"}),
         ("A workshop on 4 May 2024.", {"start_date": "2024-05-04", "end_date": "2024-05-04"}),
         ("It opens in March 2024.", {"month": "March", "year": 2024}),
+        ("Total 120.50\nPaid 50.00\nBalance 70.50", {"total": 120.5, "paid": 50, "balance": 70.5}),
         ("Ada Quill is 30.", {"first_name": "Ada", "age": 30}),
         (
             "Sie wohnt in der Stadt Bern und ist bei der Firma Alfa.",

@@ -100,7 +100,7 @@ def test_a_cell_stays_small_and_keeps_what_is_doubted():
     reply = json.dumps({"part_names": [*names, "Zebra crossing"]})
     cell = verify(reply, dict[str, list[str]], context=context, task="document")._repr_html_()
     assert len(cell) < 100_000 and "Zebra crossing" in cell and ">Part0</mark>" in cell
-    assert "201 more rows are left out" in cell and "characters left out" in cell
+    assert "202 more rows are left out" in cell and "characters left out" in cell
 
 
 @given(st.text(st.characters()), st.sampled_from([None, Invoice, list[int]]))

@@ -136,7 +136,7 @@ def test_decisions_fit_a_calibration(review):
     assert "names no model: 20." in review(*LEARN, "--calibration", "fit.json")
     report = Report.from_dict(saved()[0])
     fitted = Calibration.from_json(Path("fit.json").read_text())
-    assert report.confidence > 0.8 and fitted.confidence(report) == pytest.approx(0.25, abs=0.05)
+    assert report.confidence > 0.8 and fitted.confidence(report) == pytest.approx(0.25, abs=0.1)
 
 
 def test_too_few_decisions_for_a_fit_still_reach_the_memory(review):

@@ -18,7 +18,7 @@ Place = tuple[int, int]
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af"
 MARKS = "".join(c for c in map(chr, range(0x300, 0x1800)) if unicodedata.category(c)[0] == "M")
 """Accents and vowel signs, which belong to their word though Python's patterns say otherwise."""
-ALPHABETS = "A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ"
+ALPHABETS = "A-Za-zÀ-ÖØ-öø-ɏͰ-ԯ\u1e00-\u1fff"
 """Latin, Greek and Cyrillic letters. A class of these compiles far faster than one of all."""
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 LETTERS = rf"{_LETTER}++(?:[{MARKS}]++{_LETTER}*+)*+"

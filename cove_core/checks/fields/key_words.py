@@ -75,7 +75,7 @@ DIRECTIONS = word_set(
     "loss refund debit credit expense cost decline discount change paid withdrawal payment"
 )
 """These say which way money went, so that its sign may be left out."""
-OWED = word_set("due outstanding remaining owed payable")
+OWED = word_set("due balance outstanding remaining owed payable")
 LATER_DATE = word_set(
     "due expiry expires expiration valid until deadline fallig echeance vencimiento"
 )

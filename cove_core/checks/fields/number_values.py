@@ -33,6 +33,7 @@ _AGE = re.compile(r"\d[ -](?:years?[ -]old|y/?o\b)|\baged?:? \d")
 _FRACTIONS = frozenset({"rate", "percent", "percentage", "pct", "margin", "share", "discount"})
 _HUNDREDTHS = frozenset({"cent", "pence", "percent"})
 _CALENDAR = frozenset({"day", "month", "year", "date", "dd", "mm", "yy", "tag", "monat", "dia"})
+_DUE = known.OWED - {"balance"}
 _LABEL_REACH = 24
 _LONGEST_NUMBER = 48
 _LARGEST = 1e60
@@ -94,7 +95,7 @@ def _misreading(document: Document, leaf: Leaf, stated: Number, number: Number) 
     if number.unit and is_other_unit(unit_asked(leaf), number):
         return wrong_unit(number)
     # A credit is negative where something is owed, and positive on a bank statement.
-    is_owed = number.sign == "credit" and known.OWED.intersection(
+    is_owed = number.sign == "credit" and _DUE.intersection(
         labels.label_before(document, number.start)
     )
     if is_owed and stated.values[0] > 0 and not _names_a_direction(leaf):
