@@ -14,6 +14,7 @@ from langchain.agents.middleware import (
 )
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain.agents.structured_output import StructuredOutputValidationError
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, ToolMessage, merge_message_runs
 from langchain_core.runnables import RunnableLambda
 from langgraph.types import Command
@@ -29,7 +30,7 @@ from cove_core import (
     Withdrawals,
 )
 from cove_langchain.inputs import MemoryLike, known_options, open_memory
-from cove_langchain.model import LangChainModel, Witness, quiet, unstreamed
+from cove_langchain.model import LangChainModel, Witness, quiet, require_model, unstreamed
 from cove_langchain.replies import reply_in_error
 from cove_langchain.turns import Part, Turn
 from cove_langchain.wrappers import Llm, name_of, tuned
@@ -61,6 +62,7 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
     Args:
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Budgets, switches and limits, for each tool call and for the answer.
+        judge: A model that is asked, in one call, about the claims that no check could settle.
         strict: For a flagged answer, True raises, False delivers it, and a function of the report
             gives the answer to use. False also lets a call with the verdict `review` run.
         on_report: Called with the whole report on each tool call and on the answer.
@@ -75,11 +77,15 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
         *,
         memory: MemoryLike = None,
         policy: Policy | None = None,
+        judge: BaseChatModel | None = None,
         strict: bool | Callable[[Report], Any] | None = None,
         on_report: Callable[[Report], object] | None = None,
         name: str = "CoveMiddleware",
         **options: Unpack[Options],
     ) -> None:
+        if judge is not None:
+            require_model(judge)
+        self._judge = judge
         self._delivery = Delivery(strict, on_report)
         self.memory = open_memory(memory)
         self._policy, self._name = policy or Policy(), name
@@ -152,16 +158,21 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
             policy = replace(policy, task_metrics=False, fingerprints=False, structures=False)
         if not part.repairable:
             policy = replace(policy, max_calls=1, repair=False, consistency="never")
+        judge = None
+        if self._judge and part.has_source and part.repairable:
+            # The agent's settings are for its own model, and the judge may have another provider.
+            judge = self._model(request.override(model=self._judge, model_settings={}), handler)
+        return Cove(self._model(request, handler), memory=self.memory, policy=policy, judge=judge)
+
+    def _model(self, request: ModelRequest, handler: Any) -> "_AgentModel":
         withdrawals = self._withdrawals[name_of(request.model)]
-        model = _AgentModel(
-            request.model, unstreamed(unseen=True), withdrawals, agent=(request, handler)
-        )
-        return Cove(model, memory=self.memory, policy=policy)
+        config = unstreamed(unseen=True)
+        return _AgentModel(request.model, config, withdrawals, agent=(request, handler))
 
 
 @dataclass
 class _AgentModel(LangChainModel):
-    """Repair calls go through the agent's inner middleware, and are offered no tools."""
+    """COVE's own calls go through the agent's inner middleware, and are offered no tools."""
 
     agent: tuple[ModelRequest, Any] = field(kw_only=True)
 

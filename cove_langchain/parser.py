@@ -50,6 +50,7 @@ class CoveOutputParser(BaseOutputParser[Any]):
             any JSON object, array or number will do.
         pydantic_object: The stock parsers' name for `schema`.
         llm: A model that repairs a bad answer.
+        judge: With `llm`, a model that is asked about the claims that no check could settle.
         memory: With `llm`, where its failures are recorded.
         policy: Budgets, switches and limits. The reply in hand counts as the first call.
         **options: The others of `cove_core.verify`, such as `context` and `rules`.
@@ -57,16 +58,19 @@ class CoveOutputParser(BaseOutputParser[Any]):
 
     pydantic_object: Any = None
     _llm: Llm | None = PrivateAttr()
+    _judge: Llm | None = PrivateAttr()
     _memory: Memory | None = PrivateAttr()
     _policy: Policy | None = PrivateAttr()
     _options: Options = PrivateAttr()
     _withdrawals: Withdrawals = PrivateAttr(default_factory=Withdrawals)
+    _judge_withdrawals: Withdrawals = PrivateAttr(default_factory=Withdrawals)
 
     def __init__(
         self,
         *,
         pydantic_object: Any = None,
         llm: Llm | None = None,
+        judge: Llm | None = None,
         memory: MemoryLike = None,
         policy: Policy | None = None,
         **options: Unpack[Options],
@@ -78,9 +82,13 @@ class CoveOutputParser(BaseOutputParser[Any]):
             require_model(llm)
         elif memory is not None:
             raise UsageError("The memory keeps lessons per model: pass llm, or use the callback.")
+        if judge is not None:
+            require_model(judge)
+            if llm is None:
+                raise UsageError("Without llm, the parser makes no call: pass llm with judge.")
         super().__init__()
         self.pydantic_object = schemas[0] if schemas else None
-        self._llm, self._policy = llm, policy
+        self._llm, self._judge, self._policy = llm, judge, policy
         self._memory = None if llm is None else open_memory(memory)
         self._options = {**known_options(options), "schema": schemas[0] if schemas else _ANY_JSON}
 
@@ -154,7 +162,8 @@ class CoveOutputParser(BaseOutputParser[Any]):
         if self._llm is None:
             return Cove(NamedModel("any"), policy=self._policy)
         model = LangChainModel(self._llm, None, self._withdrawals)
-        return Cove(model, memory=self._memory, policy=self._policy)
+        judge = LangChainModel(self._judge, None, self._judge_withdrawals) if self._judge else None
+        return Cove(model, memory=self._memory, policy=self._policy, judge=judge)
 
 
 def _split(given: Any) -> tuple[Reply, Any]:

@@ -27,6 +27,7 @@ class CoveRunnable(Runnable[Any, Report]):
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Budgets, switches and limits.
         fallback: A model that takes the last try of a repair.
+        judge: A model that is asked, in one call, about the claims that no check could settle.
         partials: Let `stream` yield unverified `Partial`s and a `Correction` before the report.
         **options: Those of `cove_core.verify`, such as `schema`. Each call takes them too.
     """
@@ -39,16 +40,18 @@ class CoveRunnable(Runnable[Any, Report]):
         memory: MemoryLike = None,
         policy: Policy | None = None,
         fallback: Llm | None = None,
+        judge: Llm | None = None,
         partials: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._llms = [llm] if fallback is None else [llm, fallback]
-        for model in self._llms:
+        helpers = {"fallback": fallback, "judge": judge}
+        self._llms = {"model": llm} | {role: m for role, m in helpers.items() if m is not None}
+        for model in self._llms.values():
             require_model(model)
         self.memory = open_memory(memory)
         self._template, self._policy, self._partials = prompt, policy, partials
         self._options = known_options(options)
-        self._withdrawals = [Withdrawals() for _ in self._llms]
+        self._withdrawals = {role: Withdrawals() for role in self._llms}
 
     @property
     def InputType(self) -> Any:
@@ -61,7 +64,7 @@ class CoveRunnable(Runnable[Any, Report]):
 
     @property
     def config_specs(self) -> list[ConfigurableFieldSpec]:
-        return [spec for llm in self._llms for spec in llm.config_specs]
+        return [spec for llm in self._llms.values() for spec in llm.config_specs]
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Report:
         def run(given: Any, config: RunnableConfig) -> Report:
@@ -111,13 +114,11 @@ class CoveRunnable(Runnable[Any, Report]):
         self, given: Any, config: RunnableConfig, overrides: dict[str, Any]
     ) -> tuple[Cove, list[Message], Options]:
         messages, options = read_input(given, {**self._options, **overrides}, self._template)
-        model, *others = (
-            LangChainModel(llm, config, withdrawals)
-            for llm, withdrawals in zip(self._llms, self._withdrawals, strict=True)
-        )
-        fallback = others[0] if others else None
-        cove = Cove(model, memory=self.memory, policy=self._policy, fallback=fallback)
-        return cove, messages, options
+        models = {
+            role: LangChainModel(llm, config, self._withdrawals[role])
+            for role, llm in self._llms.items()
+        }
+        return Cove(**models, memory=self.memory, policy=self._policy), messages, options
 
 
 def _shown(event: object) -> object:

@@ -27,6 +27,7 @@ from cove_core import (
     Withdrawals,
     verify,
 )
+from cove_llamaindex.chat_model import ChatModel
 from cove_llamaindex.engine_model import EngineModel
 from cove_llamaindex.models import SOURCE_ROLE, name_of
 from cove_llamaindex.responses import response_of, without_answers
@@ -43,6 +44,7 @@ class CoveQueryEngine(BaseQueryEngine):
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Budgets, switches and limits.
         fallback: An LLM that takes the last try of a repair.
+        judge: An LLM that is asked, in one call, about the claims that no check could settle.
         strict: For a flagged answer, True raises, False delivers it, and a function of the report
             gives the answer to use.
         on_report: Called with the report on each answer.
@@ -56,6 +58,7 @@ class CoveQueryEngine(BaseQueryEngine):
         memory: Memory | str | PathLike[str] | None = None,
         policy: Policy | None = None,
         fallback: LLM | None = None,
+        judge: LLM | None = None,
         strict: bool | Callable[[Report], Any] | None = None,
         on_report: Callable[[Report], object] | None = None,
         **options: Unpack[Options],
@@ -67,6 +70,7 @@ class CoveQueryEngine(BaseQueryEngine):
             )
         if fallback is not None:
             name_of(fallback)
+        self._judge = None if judge is None else ChatModel(judge)
         verify("", policy=policy, **options)  # refuse a broken schema before any call is paid for
         super().__init__(query_engine.callback_manager)
         self.memory = memory if isinstance(memory, Memory) else Memory(memory)
@@ -113,7 +117,8 @@ class CoveQueryEngine(BaseQueryEngine):
             policy = replace(policy, repair=False, consistency="never")
         if not model.has_source and self._options.get("context") is None:
             policy = replace(policy, task_metrics=False)  # the question is no source
-        return Cove(model, memory=self.memory, policy=policy, fallback=model.on(self._fallback))
+        fallback = model.on(self._fallback)
+        return Cove(model, memory=self.memory, policy=policy, fallback=fallback, judge=self._judge)
 
     def _case(self, model: EngineModel) -> tuple[list[dict[str, Any]], Options]:
         passages = model.passages()
