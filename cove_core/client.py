@@ -174,7 +174,7 @@ def _as_model(model: Model | ModelFunction | str) -> Model:
 
 
 def _without_calls(run: Run) -> Run:
-    run.case.policy = replace(run.case.policy, repair=False, consistency="never")
+    run.case.policy = replace(run.case.policy, repair=False, consistency="never", max_cost=None)
     run.judge = None
     return run
 

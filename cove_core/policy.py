@@ -1,7 +1,7 @@
 """The settings that say how hard COVE tries and what it accepts."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,6 +18,9 @@ Runner = Callable[[str, str], str | None]
 Ocr = Callable[[bytes], Iterable[tuple[str, Box]]]
 """Takes the bytes of an image file, and gives each word with its box."""
 
+Price = tuple[float, float] | str
+"""US dollars for a million input and output tokens; or a listed model, as "provider/name"."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
@@ -27,6 +30,8 @@ class Policy:
     max_calls: int = 3
     max_tokens: int | None = None
     max_seconds: float | None = None
+    max_cost: float | None = None
+    prices: Mapping[str, Price] | None = field(default=None, hash=False)
 
     # Sampling. None leaves the model's own setting alone.
     temperature: float | None = None
@@ -79,6 +84,12 @@ class Policy:
             raise UsageError(f"Policy.{error}") from error
         if self.semantic is not False:
             _require_model(self.semantic)
+        for name, price in (self.prices or {}).items():
+            if not _is_price(price):
+                raise UsageError(
+                    f"The price of {name} must be two amounts, for a million tokens in and out, "
+                    f'or a listed model such as "azure/gpt-4o"; not {price!r}.'
+                )
         if self.calibration is not None:
             weights_of(self.calibration)  # one that cannot be applied is refused before any call
 
@@ -112,4 +123,12 @@ def _require_model(folder: object) -> None:
 
 
 _MODEL_FILES = ("model.onnx", "tokenizer.json", "settings.json")
+
+
+def _is_price(price: Any) -> bool:
+    if not isinstance(price, tuple | list):
+        return isinstance(price, str) and "/" in price
+    return len(price) == 2 and all(isinstance(n, int | float) and n >= 0 for n in price)
+
+
 _CHOICES = {"decision": ("evidence", "paper"), "consistency": ("never", "when_risky", "always")}

@@ -96,10 +96,12 @@ def first_cut(calls: Sequence[Call]) -> Call | None:
 
 
 def _account(calls: Sequence[Call]) -> dict[str, Any]:
-    """The tokens of all the calls. No one price applies to those of several models."""
+    """The tokens of all the calls, if each gave its own. Several models have no one price."""
     account: dict[str, Any] = dict(sum((Counter(call.tokens) for call in calls), Counter()))
+    if not all(call.tokens for call in calls):
+        account = {}
     if len({name_of(call.llm) for call in calls}) > 1:
-        return {**account, "model": name_of(calls[-1].llm), "provider": "several"}
+        return {**account, "model": name_of(calls[-1].llm), "provider": None}
     return {**account, "served_model": calls[-1].served_model if calls else None}
 
 

@@ -41,6 +41,7 @@ def in_langchain(url, name, stream, **options):
 
 def in_llamaindex(url, name, stream, **options):
     settings = {"is_chat_model": True, "context_window": 8192, "temperature": 0, "timeout": TIMEOUT}
+    settings["additional_kwargs"] = {"stop": ["\n"]}  # A small model goes on with the template.
     llm, reports = OpenAILike(model=name, api_base=url, api_key="none", **settings), []
     engine = SummaryIndex([TextNode(text=SOURCE)]).as_query_engine(llm=llm, streaming=stream)
     CoveQueryEngine(engine, policy=POLICY, on_report=reports.append, **options).query(QUESTION)

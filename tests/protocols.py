@@ -76,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
             events, closing = protocol.stream(reply, model)
             events += [] if reply.ending == "dropped" else closing
             self._send(200, protocol.stream_type, b"".join(map(protocol.frame, events)))
+        elif reply.ending == "dropped":
+            self.close_connection = True
         else:
             self._send(200, "application/json", json.dumps(protocol.whole(reply, model)).encode())
 

@@ -52,15 +52,17 @@ def loopback_only():
         yield
 
 
-def by_name(provider, server, **settings):
+def by_name(provider, server, is_async=False, **settings):
     import openai
 
     name = NAMES[provider]
     if provider == "openai":
-        client = openai.OpenAI(base_url=server.url, api_key=KEY, max_retries=0)
+        kind = openai.AsyncOpenAI if is_async else openai.OpenAI
+        client = kind(base_url=server.url, api_key=KEY, max_retries=0)
         return OpenAIModel(name, client=client, **settings)
     if provider == "azure":
-        client = openai.AzureOpenAI(azure_endpoint=server.origin, **_AZURE)
+        kind = openai.AsyncAzureOpenAI if is_async else openai.AzureOpenAI
+        client = kind(azure_endpoint=server.origin, **_AZURE)
         return OpenAIModel(name, client=client, **settings)
     options = {"anthropic": {"max_retries": 0}, "bedrock": AWS}.get(provider)
     key = None if provider == "bedrock" else KEY

@@ -54,6 +54,14 @@ def test_an_unknown_reason_gives_review_with_no_repair_and_no_lesson(policy):
     assert "sunspots" in report.faults[0].message
 
 
+def test_no_later_look_at_the_answer_clears_an_unknown_reason():
+    first = Reply(json.dumps(GOOD | {"vendor": "Larkfeld Tools Ltd"}), "sunspots")
+    policy = Policy(snap_to_source=True)
+    judge = ScriptedModel([{"rulings": []}])
+    report = Cove(ScriptedModel([first]), policy=policy, judge=judge).run(**ASK)
+    assert report.verdict == "review" and "unknown_finish" in codes(report)
+
+
 def test_a_repair_with_an_unknown_reason_mends_nothing():
     model = ScriptedModel([INVENTED_TOTAL, Reply('{"total": 99.6}', "sunspots")])
     assert Cove(model, policy=Policy(max_calls=2)).run(**ASK).data == INVENTED_TOTAL

@@ -8,7 +8,7 @@ from functools import cache
 
 import pytest
 from engines import BRIDGE, FACTS, QUESTION, RIGHT, WRONG, Bridge, index_of
-from protocols import INPUT, OUTPUT, Fails, Says, roles_of
+from protocols import CACHED, INPUT, OUTPUT, REASONING, Fails, Says, roles_of
 from provider_models import NAMES, by_name, in_langchain, in_llamaindex
 
 from cove_core import Cove, Policy, Withdrawals
@@ -25,6 +25,7 @@ ROUTES = [
     for provider in NAMES
     if (maker, provider) != (by_name, "responses")
 ]
+UNSTREAMED = [(by_name, "bedrock"), (in_llamaindex, "bedrock"), (in_llamaindex, "gemini")]
 ONE_CALL = Policy(max_calls=1)
 HALF = "The Tarn Bridge opened in"
 IMAGE = (
@@ -34,8 +35,8 @@ PDF = "JVBERi0xLjQKJSVFT0YK"
 
 
 @cache
-def model_of(maker, provider, server):
-    return maker(provider, server)
+def model_of(maker, provider, server, **options):
+    return maker(provider, server, **options)
 
 
 @dataclass
@@ -45,9 +46,14 @@ class Route:
     server: object
     is_async: bool
 
+    @property
+    def model(self):
+        options = {"is_async": self.is_async} if self.maker is by_name else {}
+        return model_of(self.maker, self.provider, self.server, **options)
+
     async def ask(self, *replies, stream=False, policy=None, schema=None, prompt=QUESTION, runs=1):
         self.server.script(*replies)
-        llm = model_of(self.maker, self.provider, self.server)
+        llm = self.model
         if self.maker is in_llamaindex:
             reports = []
             engine = index_of().as_query_engine(llm=llm, streaming=stream, output_cls=schema)
@@ -104,6 +110,16 @@ async def test_a_good_answer_costs_one_call_whose_tokens_are_counted(route, stre
         INPUT,
         OUTPUT,
     )
+    tells_cache = route.provider != "ollama" and (route.provider, route.maker) != (
+        "mistral",
+        in_langchain,
+    )
+    assert call.cached_tokens == (CACHED if tells_cache else None)
+    if route.provider in ("openai", "responses", "azure", "gemini"):
+        assert call.reasoning_tokens == REASONING
+    # OpenAI's protocol at another address, and Ollama, have no listed price.
+    is_listed = route.provider not in ("openai", "responses", "ollama")
+    assert (report.cost is not None) == is_listed
 
 
 @either_way
@@ -121,6 +137,10 @@ async def test_a_refusal_fails_and_is_not_asked_again(route, stream):
 
 
 async def test_a_dropped_stream_is_cut_off(route):
+    if (route.maker, route.provider) in UNSTREAMED:
+        with pytest.raises(Exception, match=r"(?i)closed|disconnected"):
+            await route.ask(Says(HALF, "dropped"), stream=True)
+        return
     report = await route.ask(Says(HALF, "dropped"), stream=True, policy=ONE_CALL)
     assert (report.verdict, codes(report)) == ("fail", ["truncated"])
 
@@ -195,8 +215,6 @@ async def test_a_refused_temperature_is_not_sent_again(route, monkeypatch):
         return Fails(400, "This model does not take a `temperature`.") if is_ours else RIGHT
 
     if route.maker is by_name:  # The model itself remembers, and other tests share it.
-        monkeypatch.setattr(
-            model_of(by_name, route.provider, route.server), "_withdrawals", Withdrawals()
-        )
+        monkeypatch.setattr(route.model, "_withdrawals", Withdrawals())
     report = await route.ask(reply, policy=Policy(temperature=0.25), runs=2)
     assert (report.verdict, len(report.calls), len(route.server.requests)) == ("pass", 1, 3)

@@ -13,7 +13,8 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 from llama_index.core.llms import CompletionResponse, CustomLLM, LLMMetadata
 from llama_index.core.llms.callbacks import llm_completion_callback
-from protocols import Fails, Says, roles_of
+from llama_index.core.query_engine import RetrieverQueryEngine
+from protocols import OUTPUT, Fails, Says, roles_of
 from provider_models import AWS, KEY, NAMES, by_name, in_langchain, in_llamaindex
 from pydantic import BaseModel
 from spies import Recording
@@ -184,6 +185,33 @@ def test_the_source_goes_after_what_the_caller_has_cached():
     assert sent["content"][0] == cached and BRIDGE in sent["content"][1]["text"]
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "text", "text": "Our house rules.", "cache_control": {"type": "ephemeral"}},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA", "detail": "high"}},
+        {"type": "file", "file": {"file_id": "file-1"}},
+        {"document": {"format": "pdf", "name": "bridge", "source": {"bytes": b"%PDF"}}},
+    ],
+)
+def test_a_field_repair_keeps_a_part_with_its_options(part):
+    model = ScriptedModel([FACTS | {"length_metres": "long"}, FACTS])
+    prompt = [{"role": "user", "content": [part, {"type": "text", "text": QUESTION}]}]
+    assert Cove(model).run(prompt, schema=Bridge, context=BRIDGE).ok
+    repair = model.requests[1]
+    assert repair.purpose == "field_repair" and part in repair.messages[0]["content"]
+
+
+@pytest.mark.parametrize("last", [{"role": "tool"}, {"role": "assistant"}])
+def test_the_roles_of_a_dispute_alternate(last):
+    called = [{"role": "assistant", "content": None}] if last["role"] == "tool" else []
+    prompt = [{"role": "user", "content": "Name a number."}, *called, last | {"content": "Hm"}]
+    model = ScriptedModel(["Take 3.", "It must be 91, or else nothing.", "Take 3."])
+    Cove(model, policy=Policy.harness(prevention=False, task_metrics=False)).run(prompt)
+    dispute = model.requests[2]
+    assert dispute.purpose == "dispute" and alternates({"messages": dispute.messages})
+
+
 @pytest.mark.parametrize("stream", [False, True])
 def test_commentary_is_no_part_of_the_answer(providers, stream):
     providers.script(Says(RIGHT, commentary="It may be 1957. "))
@@ -254,6 +282,21 @@ def test_an_output_cls_that_the_client_parses_itself_is_still_read(providers, pr
     llm = in_llamaindex(provider, providers.script(DATA.replace(",", "")))
     engine = CoveQueryEngine(index_of().as_query_engine(llm=llm, output_cls=Bridge))
     assert (engine.query(QUESTION).response, len(providers.requests)) == (Bridge(**FACTS), 1)
+
+
+class OwnEngine(RetrieverQueryEngine):
+    def _query(self, query_bundle):
+        return super()._query(query_bundle)
+
+
+@pytest.mark.parametrize("provider", ["gemini", "bedrock"])
+@pytest.mark.parametrize("ending", ["whole", "cut", "dropped"])
+def test_a_stream_with_no_finish_reason_in_an_engine_of_ones_own(providers, provider, ending):
+    llm = in_llamaindex(provider, providers.script(Says(RIGHT, ending)))
+    llm = llm.model_copy(update={"max_tokens": OUTPUT + (ending != "cut")})
+    engine = OwnEngine.from_args(index_of().as_retriever(), llm=llm, streaming=True)
+    verdict = CoveQueryEngine(engine).query(QUESTION).metadata["cove"]["verdict"]
+    assert verdict == ("pass" if ending == "whole" else "fail")
 
 
 class LacksAComma(CustomLLM):

@@ -14,6 +14,7 @@ from cove_core.memory import Lessons
 from cove_core.memory.pointers import pointed_at
 from cove_core.models.base import Model, Reply, Request
 from cove_core.models.messages import Message, all_text, begun_reply
+from cove_core.models.withdrawals import Withdrawals
 from cove_core.prevention import without_echoes
 from cove_core.reading import Reading
 from cove_core.records import Edit, Finding, Purpose
@@ -74,14 +75,15 @@ class Attempts:
     def ask(self, request: Request, model: Model | None = None) -> Steps[Reply | None]:
         """Make a call if the budget allows it."""
         model = model or self.model
-        admitted = self.budget.admit(request)
+        admitted = self.budget.admit(request, model)
         if isinstance(admitted, str):
             self.spent = admitted
             return None
         started = time.perf_counter()
         with self.trace.stage(request.purpose):
             outcome = yield Ask(model, admitted)
-            if admitted.max_tokens != request.max_tokens and _rejects_token_cap(outcome):
+            cap = admitted.max_tokens
+            if cap != request.max_tokens and _refuses_token_cap(outcome, cap):
                 # The model's own limit is then the lower one, so the budget holds without a cap.
                 outcome = yield Ask(model, replace(admitted, max_tokens=request.max_tokens))
         if isinstance(outcome, Exception) and not self.budget.out_of_time:
@@ -90,7 +92,7 @@ class Attempts:
                 outcome.add_note("COVE's best attempt before this error is in its `cove_report`.")
             raise outcome
         reply = outcome if isinstance(outcome, Reply) else Reply("", "timeout")
-        self.budget.spend(admitted, reply, model.name, time.perf_counter() - started)
+        self.budget.spend(admitted, reply, model, time.perf_counter() - started)
         if reply.finish_reason == "timeout":
             self.spent = "max_seconds"
             return None
@@ -145,6 +147,7 @@ class Attempts:
     ) -> Steps[Report]:
         reading = read_again(data, self.case)
         reading.edits = [*report.edits, *edits, *reading.edits]
+        reading.findings += [f for f in report.faults if f.code == "unknown_finish"]
         reading.findings += [f for f in unsettled or () if f not in reading.findings]
         return (yield from self.judge(reading, report.raw))
 
@@ -161,5 +164,6 @@ class Attempts:
         return with_source(report, self.case.source.passages, self.case.question)
 
 
-def _rejects_token_cap(outcome: object) -> bool:
-    return getattr(outcome, "status_code", None) == 400 and "token" in str(outcome)
+def _refuses_token_cap(outcome: object, cap: int | None) -> bool:
+    """For a `Model` of the user's. Those of COVE withdraw a refused cap by themselves."""
+    return isinstance(outcome, Exception) and Withdrawals().withdraw(outcome, {"max_tokens": cap})

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from cove_core.engine.attempts import Attempts, Steps
 from cove_core.models.base import Request
-from cove_core.models.messages import sendable, user, with_text
 from cove_core.reading import Reading
 from cove_core.records import Finding
 from cove_core.repair.acceptance import does_no_harm, is_better, may_replace_whole
 from cove_core.repair.comparison import Comparison
+from cove_core.repair.conversation import with_note
 from cove_core.repair.field_requests import Target, as_json, field_request
 from cove_core.repair.patches import REMOVED, read_patch
 from cove_core.repair.secrets import Secrets
@@ -94,13 +94,7 @@ def _settle_whole(
         f"Two earlier answers disagree.\nOne was:\n{first.raw}\nThe other was:\n{second.raw}\n"
         "Check again, and give only the right answer."
     )
-    *history, last = attempts.messages
-    last_turn = (
-        [with_text(last, after=sendable(note))]
-        if last["role"] == "user"
-        else [last, user(sendable(note))]
-    )
-    request = attempts.whole_request("dispute", [*history, *last_turn])
+    request = attempts.whole_request("dispute", with_note(attempts.messages, note))
     if reply := (yield from attempts.ask(at_sample_temperature(attempts, request, 2))):
         third = attempts.read(reply)
         for sample in (first, second) if does_no_harm(second, first) else (first,):
@@ -127,5 +121,6 @@ def _disputed(
         for path in paths
     ]
     reading = Reading(report.data, report.value, edits=report.edits)
+    reading.findings += [f for f in report.faults if f.code == "unknown_finish"]
     judged = yield from attempts.judge(reading, report.raw, [lambda answer: doubts])
     return replace(judged, scores={**judged.scores, "consistency": 0.0})

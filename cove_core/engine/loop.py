@@ -21,7 +21,7 @@ def answer(attempts: Attempts, reply: Reply | None) -> Steps[None]:
     if policy.consistency == "always" and policy.temperature is None:
         request = at_sample_temperature(attempts, request, 0)
     if reply:
-        attempts.budget.spend(request, reply, attempts.model.name, 0.0)
+        attempts.budget.spend(request, reply, attempts.model, 0.0)
     elif not (reply := (yield from attempts.ask(request))):
         message = f"Policy.{attempts.spent} was spent before there was a reply."
         findings = [Finding("budget_spent", "", message, "fatal")]

@@ -62,6 +62,8 @@ class Run:
 
     @contextmanager
     def _traced(self, lessons: Lessons) -> Iterator[Attempts]:
+        budget = Budget(self.case.policy)
+        budget.require_prices([self.model, self.fallback, self.judge])
         trace = start_trace(self.model.name)
         with trace.stage("prevent"):
             messages = self.prepared(lessons)
@@ -73,7 +75,7 @@ class Run:
             model=self.model,
             fallback=self.fallback,
             judge_model=self.judge,
-            budget=Budget(self.case.policy),
+            budget=budget,
             trace=trace,
         )
         try:

@@ -66,7 +66,8 @@ class OpenAIModel(Model):
         self._settings = settings
         self._withdrawals = Withdrawals()
         url = base_url or os.environ.get("OPENAI_BASE_URL") or "openai"
-        self.provider = "azure" if azure_endpoint else str(getattr(client, "base_url", url))
+        is_azure = azure_endpoint or "Azure" in type(client).__name__
+        self.provider = "azure" if is_azure else str(getattr(client, "base_url", url))
 
     @property
     def is_blocking(self) -> bool:

@@ -31,7 +31,10 @@ def connect(provider: str, **options: Any) -> Any:
 @cache
 def _class_of(provider: str) -> Any:
     ours = {kind.__name__.lower(): kind for kind in _Client.__subclasses__()}[f"_{provider}"]
-    theirs = AnyLLM.get_provider_class(provider)
+    try:
+        theirs = AnyLLM.get_provider_class(provider)
+    except ImportError as error:
+        raise ModuleNotFoundError(name=getattr(error.__cause__, "name", provider)) from error
     return type(theirs.__name__, (ours, theirs), {})
 
 

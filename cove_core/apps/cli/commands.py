@@ -52,6 +52,7 @@ def run(
     timeout: options.Timeout = None,
     memory: options.Memory = None,
     max_calls: options.MaxCalls = 3,
+    max_cost: options.MaxCost = None,
 ) -> None:
     """Ask a model, check its answer, and repair what is wrong."""
     prompt, paths = _prompt_and_paths(prompt, arguments or [])
@@ -62,7 +63,9 @@ def run(
         paths = [_piped("Name a document or a prompt, or try: cove run --example")]
     document, loaded = inputs.read_documents(paths), inputs.load_schema(schema)
     endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
-    cove = Cove(endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls))
+    cove = Cove(
+        endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls, max_cost=max_cost)
+    )
     with Console(stderr=True).status("Waiting for the model"):
         report = cove.run(
             prompt or default_prompt(loaded is not None),
@@ -132,6 +135,7 @@ def batch(
     timeout: options.Timeout = None,
     memory: options.Memory = None,
     max_calls: options.MaxCalls = 3,
+    max_cost: options.MaxCost = None,
 ) -> None:
     """Answer or check many rows. Run it again to resume."""
     columns, loaded = inputs.columns(column or []), inputs.load_schema(schema)
@@ -140,7 +144,9 @@ def batch(
     cove = None
     if needs_model[True]:
         endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
-        cove = Cove(endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls))
+        cove = Cove(
+            endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls, max_cost=max_cost)
+        )
         if isinstance(cove.model, LocalModel):
             concurrency = 1  # one call already uses the cores
     with progress_bar() as progress:

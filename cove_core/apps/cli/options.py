@@ -57,3 +57,6 @@ Memory = Annotated[
     str | None, Option("--memory", help="A file or database URL that keeps what is learnt.")
 ]
 MaxCalls = Annotated[int, Option("--max-calls", min=1, help="Model calls for one answer.")]
+MaxCost = Annotated[
+    float | None, Option("--max-cost", help="US dollars for one answer, at the listed prices.")
+]
