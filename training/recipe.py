@@ -1,4 +1,4 @@
-"""The settings of a run. The defaults are those that scored best."""
+"""The settings of a run. Of those tried, the defaults learnt most in the same processor time."""
 
 from dataclasses import dataclass, field
 
@@ -10,8 +10,8 @@ def _option(default: object, help: str):
 @dataclass(frozen=True)
 class Recipe:
     base: str = _option("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", "a model with XLM-R's tokens")
-    layers: int = _option(12, "how many of the base's layers to keep")
-    frozen: int = _option(4, "how many of those do not learn")
+    layers: int = _option(8, "how many of the base's layers to keep")
+    frozen: int = _option(3, "how many of those do not learn")
     rate: float = _option(1.5e-4, "the highest learning rate")
     step_tokens: int = _option(1500, "tokens for each step")
     shortest: int = _option(200, "bytes of the shortest excerpt in training")
