@@ -144,3 +144,9 @@ def test_it_is_not_asked_without_a_source_nor_by_observe():
     cove.run("What is the capital of France?")
     cove.observe("Extract.", json.dumps(RIGHT), schema=Sale, context=SOURCE)
     assert judge.prompts == []
+
+
+def test_a_ruling_that_may_be_incomplete_clears_nothing():
+    report = run([RIGHT], ScriptedModel([Reply(json.dumps(BOTH_RIGHT), "new_reason")]))
+    assert [finding.code for finding in report.findings] == ["not_judged"]
+    assert report.confidence == run([RIGHT], None).confidence

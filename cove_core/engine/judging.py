@@ -40,6 +40,8 @@ def consult_judge(attempts: Attempts, report: Report) -> Steps[bool]:
         return True
     if reply is None:
         attempts.opinion = _no_opinion(f"Policy.{attempts.spent} was spent")
+    elif reply.ended_early:
+        attempts.opinion = _no_opinion("its reply may be incomplete")
     elif rulings := read(reply.text, schema, reply.finish_reason, case.policy).value:
         attempts.opinion = Opinion.of(rulings, claims, case)
     else:
