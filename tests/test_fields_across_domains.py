@@ -253,3 +253,12 @@ def test_found_is_not_confirmed():
 def test_a_piece_of_a_value_or_a_value_out_of_place_scores_lower(source, right, wrong):
     good, bad = check(source, right), check(source, wrong)
     assert good.ok and bad.confidence < good.confidence - 0.05
+
+
+@pytest.mark.parametrize(
+    ("address", "is_wrong"), [("106.90", True), ("2026-03-23", True), ("10.20.30.40", False)]
+)
+def test_an_amount_or_a_date_is_no_address(address, is_wrong):
+    source = "Oak Hosting Ltd\n12 Mill Road, Leeds LS1 4AP\n2026-03-23\nHost 10.20.30.40\n106.90"
+    report = verify(json.dumps({"address": address}), {"type": "object"}, context=source)
+    assert [fault.code for fault in report.faults] == ["wrong_kind"] * is_wrong

@@ -21,7 +21,7 @@ from cove_core.checks.domains.letterheads import (
 from cove_core.checks.domains.parties import party_of
 from cove_core.checks.fields import labels
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.form import form_of
+from cove_core.checks.fields.form import Form, form_of
 from cove_core.checks.fields.leaves import Leaf, Outcome, doubt, quoted, slight_doubt
 from cove_core.checks.fields.profiles import split_key
 from cove_core.checks.protocol import Answer, Result
@@ -29,6 +29,7 @@ from cove_core.text.countries import country_named
 from cove_core.text.folding import Place, fold
 from cove_core.text.masks import is_masked
 
+_AMOUNT = re.compile(r"\D{0,3}\d+(?:[.,]\d{3})?[.,]\d\d")
 _LABEL = re.compile(r"(?!no\b|lot\b)[^\d:,]{2,30}:")
 _CAPITALISED_RUN = re.compile(r"(?:[ ,&/()'-]{0,4}(?:[A-ZÀ-Þ\d][\w'/-]*+|\.(?! [A-Z][a-z])))*+")
 _FEW_WORDS = re.compile(r"[^\W\d]++(?:(?:, ?| )[^\W\d]++){0,4}[.,\s]*")
@@ -61,7 +62,8 @@ def check_addresses(answer: Answer) -> Iterator[Result]:
         if leaf.field.kind != "address" or not isinstance(leaf.value, str) or is_masked(leaf.value):
             continue
         if " " not in leaf.value.strip() and not leaf.value.isalpha():
-            continue  # a network's or a wallet's address
+            yield from _check_one_word(form, document, leaf)
+            continue
         if outcome.place and not outcome.code:
             checked = _check_extent(document, leaf, outcome.place)
             if checked.code:
@@ -73,6 +75,16 @@ def check_addresses(answer: Answer) -> Iterator[Result]:
             near = outcome.better
             better = _whole(document, leaf, near) if near else _first_address(document, leaf)
             yield from form.revise(leaf, replace(outcome, better=better or near))
+
+
+def _check_one_word(form: Form, document: Document, leaf: Leaf) -> Iterator[Result]:
+    """It may be a network's or a wallet's address, but an amount or a date is none."""
+    place = leaf.outcome.place
+    if not place or leaf.outcome.code:
+        return
+    is_date = any((date.start, date.end) == place for date in document.dates_at(place))
+    if (is_date or _AMOUNT.fullmatch(leaf.value)) and (better := _first_address(document, leaf)):
+        yield from form.revise(leaf, doubt("wrong_kind", "is not an address", place, better))
 
 
 def likeliest_address(document: Document, leaf: Leaf) -> Place | None:
