@@ -27,6 +27,7 @@ def main() -> None:
         changes.update(zip(before.values(), after.values(), strict=True))
     mended, spoilt = changes[False, True], changes[True, False]
     print(f"Of {changes.total()} fields, repair mended {mended} and spoilt {spoilt}.")
+    print(f"{mended + changes[True, True]} are right in the end.")
 
 
 if __name__ == "__main__":
