@@ -9,7 +9,7 @@ import pytest
 from babel.dates import format_date
 from babel.numbers import format_currency
 
-from cove_core import locales
+from cove_core import Policy, locales, verify
 from cove_core.locales import parse_locale
 from cove_core.text.countries import country_named
 from cove_core.text.currencies import currencies_named
@@ -161,3 +161,13 @@ def test_the_tables_are_in_step_with_their_script():
         built = script.language_tables(language)
         for kind in built.keys() - {"date_fillers", "signs"}:
             assert built[kind] == locales.table(kind)[language]
+
+
+def test_an_older_stemmer_that_lacks_the_language_breaks_no_check(monkeypatch):
+    monkeypatch.setattr("snowballstemmer.algorithms", lambda: ["english"])
+    monkeypatch.setattr("snowballstemmer.stemmer", lambda name: {}[name])
+    source = "Міст відкрили у 1932 році. Його довжина становить 410 метрів."
+    report = verify(
+        "Довжина мосту становить 410 метрів.", context=source, policy=Policy(locale="uk")
+    )
+    assert "check_error" not in [finding.code for finding in report.findings]

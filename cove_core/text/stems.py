@@ -16,5 +16,7 @@ def stem(word: str, language: str = "en") -> str:
         return fold(word)
     import snowballstemmer
 
+    if algorithm not in snowballstemmer.algorithms():
+        return fold(word)  # it hands over to PyStemmer if that is installed, which may be older
     # A stemmer keeps its word as state, so threads cannot share one.
     return fold(snowballstemmer.stemmer(algorithm).stemWord(composed(word).lower()))
