@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+import snowballstemmer
 from babel.dates import format_date
 from babel.numbers import format_currency
 
@@ -164,8 +165,9 @@ def test_the_tables_are_in_step_with_their_script():
 
 
 def test_an_older_stemmer_that_lacks_the_language_breaks_no_check(monkeypatch):
-    monkeypatch.setattr("snowballstemmer.algorithms", lambda: ["english"])
-    monkeypatch.setattr("snowballstemmer.stemmer", lambda name: {}[name])
+    stemmers = {"english": snowballstemmer.stemmer("english")}
+    monkeypatch.setattr(snowballstemmer, "algorithms", stemmers.keys)
+    monkeypatch.setattr(snowballstemmer, "stemmer", stemmers.__getitem__)
     source = "Міст відкрили у 1932 році. Його довжина становить 410 метрів."
     report = verify(
         "Довжина мосту становить 410 метрів.", context=source, policy=Policy(locale="uk")
