@@ -7,11 +7,15 @@ from pathlib import Path
 import pytest
 from invoices import ASK, GOOD, INVOICE, PROMPT, Invoice
 
-from cove_core import Cove, Memory, Report, ScriptedModel
+from cove_core import Calibration, Cove, Memory, Report, ScriptedModel
 
 FIXTURES = Path(__file__).with_name("fixtures")
-FORMATS = sorted(FIXTURES.glob("format-*"))
-each_format = pytest.mark.parametrize("saved", FORMATS, ids=lambda folder: folder.name)
+
+
+def each_format_of(name):
+    """A folder holds only the files whose format changed with it."""
+    folders = sorted(path.parent for path in FIXTURES.glob(f"format-*/{name}"))
+    return pytest.mark.parametrize("saved", folders, ids=lambda folder: folder.name)
 
 
 def holds(now, before):
@@ -23,7 +27,7 @@ def holds(now, before):
     return now == before
 
 
-@each_format
+@each_format_of("report.json")
 def test_a_saved_report_opens_whole(saved):
     text = (saved / "report.json").read_text()
     report = Report.from_json(text, schema=Invoice)
@@ -33,7 +37,7 @@ def test_a_saved_report_opens_whole(saved):
     assert report.to_html(context=INVOICE).count("<mark") == len(GOOD)
 
 
-@each_format
+@each_format_of("memory.sqlite")
 def test_a_saved_store_opens_whole_and_still_teaches(saved, tmp_path):
     store = shutil.copy(saved / "memory.sqlite", tmp_path)
     with Memory(store) as memory, Memory() as imported:
@@ -46,3 +50,9 @@ def test_a_saved_store_opens_whole_and_still_teaches(saved, tmp_path):
         assert '"total"' in model.prompts[0].partition("Mistakes to avoid")[2]
     with Memory(store) as reopened:
         assert reopened.runs() == 3
+
+
+@each_format_of("calibration.json")
+def test_a_saved_calibration_opens_whole(saved):
+    text = (saved / "calibration.json").read_text()
+    assert json.loads(Calibration.from_json(text).to_json()) == json.loads(text)
