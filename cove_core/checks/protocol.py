@@ -55,6 +55,8 @@ class Answer:
     """The signals about the answer as a whole."""
     analyses: dict[type, object] = field(default_factory=dict)
     """What a built-in check leaves for the domains. It is not part of the public API."""
+    settled: set[tuple[str, int | None]] = field(default_factory=set)
+    """The path and position of each claim that code is sure of, so that no model is asked."""
 
     @property
     def question(self) -> str:

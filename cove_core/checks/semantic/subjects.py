@@ -74,7 +74,7 @@ def subjects_of(answer: Answer, most: int) -> list[Subject]:
     """Those with least to speak for them come first."""
     doubts = {(f.path, f.position): doubt_signal(f)[1] for f in answer.findings if not f.certain}
     claims = sorted(
-        answer.claims,
+        (claim for claim in answer.claims if (claim.path, claim.position) not in answer.settled),
         key=lambda claim: sum(claim.signals.values(), doubts.get((claim.path, claim.position), 0)),
     )
     form, case = form_of(answer), answer.case
