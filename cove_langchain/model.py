@@ -45,10 +45,14 @@ class LangChainModel(Model):
     config: RunnableConfig | None = None
     withdrawals: Withdrawals = field(default_factory=Withdrawals)
     """Share it between runs."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """The caller's options for each call, such as `stop`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.llm, DynamicRunnable):
             self.llm, self.config = self.llm.prepare(self.config)
+        if self.arguments:
+            self.llm = self.llm.bind(**self.arguments)
         self.name, self.provider = name_of(self.llm), provider_of(self.llm)
         self._model, self._bound = unwrap(self.llm)
         self._is_openai = hasattr(self._model, "openai_api_base")

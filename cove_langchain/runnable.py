@@ -1,13 +1,15 @@
 """`CoveRunnable`: the whole flow, in the place of a model in a chain."""
 
-from collections.abc import AsyncIterator, Iterator
-from typing import Any, Unpack
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, Literal, Unpack
 
 from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AIMessage
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
+from pydantic_core import to_json
 
-from cove_core import Cove, Final, Options, Policy, Report, Withdrawals
+from cove_core import Cove, Delivery, Final, Options, Policy, Report, Withdrawals
 from cove_langchain.inputs import MemoryLike, known_options, open_memory, read_input
 from cove_langchain.messages import Message
 from cove_langchain.model import LangChainModel, require_model
@@ -29,7 +31,11 @@ class CoveRunnable(Runnable[Any, Report]):
         fallback: A model that takes the last try of a repair.
         judge: A model that is asked, in one call, about the claims that no check could settle.
         partials: Let `stream` yield unverified `Partial`s and a `Correction` before the report.
-        **options: Those of `cove_core.verify`, such as `schema`. Each call takes them too.
+        output: "message" gives an `AIMessage`, as a chat model does.
+        strict: What becomes of a flagged answer in a message. See `cove_core.Delivery`.
+        on_report: Called with each whole report.
+        **options: Those of `cove_core.verify`, such as `schema`. Each call takes them too,
+            and hands any others, such as `stop`, to the model.
     """
 
     def __init__(
@@ -42,6 +48,9 @@ class CoveRunnable(Runnable[Any, Report]):
         fallback: Llm | None = None,
         judge: Llm | None = None,
         partials: bool = False,
+        output: Literal["report", "message"] = "report",
+        strict: bool | Callable[[Report], Any] | None = None,
+        on_report: Callable[[Report], object] | None = None,
         **options: Unpack[Options],
     ) -> None:
         helpers = {"fallback": fallback, "judge": judge}
@@ -50,6 +59,7 @@ class CoveRunnable(Runnable[Any, Report]):
             require_model(model)
         self.memory = open_memory(memory)
         self._template, self._policy, self._partials = prompt, policy, partials
+        self._output, self._delivery = output, Delivery(strict, on_report)
         self._options = known_options(options)
         self._withdrawals = {role: Withdrawals() for role in self._llms}
 
@@ -69,7 +79,7 @@ class CoveRunnable(Runnable[Any, Report]):
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Report:
         def run(given: Any, config: RunnableConfig) -> Report:
             cove, messages, options = self._start(given, config, kwargs)
-            return cove.run(messages, **options)
+            return self._delivered(cove.run(messages, **options), options)
 
         return self._call_with_config(run, input, config)  # type: ignore[arg-type]
 
@@ -78,7 +88,7 @@ class CoveRunnable(Runnable[Any, Report]):
     ) -> Report:
         async def run(given: Any, config: RunnableConfig) -> Report:
             cove, messages, options = self._start(given, config, kwargs)
-            return await cove.arun(messages, **options)
+            return self._delivered(await cove.arun(messages, **options), options)
 
         return await self._acall_with_config(run, input, config)  # type: ignore[arg-type]
 
@@ -110,12 +120,27 @@ class CoveRunnable(Runnable[Any, Report]):
             return super().astream(input, config, **kwargs)
         return self._atransform_stream_with_config(inputs(), events, config)  # type: ignore[arg-type]
 
+    def _delivered(self, report: Report, options: Options) -> Any:
+        self._delivery.announce(report)
+        if self._output == "report":
+            return report
+        other = self._delivery.substitute(report, typed=options.get("schema") is not None)
+        given = next(it for it in (other, report.value, report.raw) if it is not None)
+        text = given if isinstance(given, str) else to_json(given, by_alias=True).decode()
+        return AIMessage(text, response_metadata={"cove": Delivery.summary(report)})
+
     def _start(
         self, given: Any, config: RunnableConfig, overrides: dict[str, Any]
     ) -> tuple[Cove, list[Message], Options]:
-        messages, options = read_input(given, {**self._options, **overrides}, self._template)
+        ours = {key: overrides[key] for key in overrides.keys() & Options.__optional_keys__}
+        messages, options = read_input(given, {**self._options, **ours}, self._template)
+        arguments = {
+            "model": {key: value for key, value in overrides.items() if key not in ours},
+            # A fallback may have another provider, and `stop` is the one option that all take.
+            "fallback": {key: value for key, value in overrides.items() if key == "stop"},
+        }
         models = {
-            role: LangChainModel(llm, config, self._withdrawals[role])
+            role: LangChainModel(llm, config, self._withdrawals[role], arguments.get(role, {}))
             for role, llm in self._llms.items()
         }
         return Cove(**models, memory=self.memory, policy=self._policy), messages, options
