@@ -77,7 +77,11 @@ def test_a_distortion_changes_the_words_that_it_marks() -> None:
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_field_has_wordings(language: str) -> None:
-    for topic in TOPICS.values():
+    topics = [topic for topic in TOPICS.values() if language in topic["title"]]
+    assert topics
+    for topic in topics:
+        for pattern in topic.get("joint", {}).get(language, []):
+            assert "{" not in pattern.format_map(topic["fields"].fromkeys(topic["fields"], ""))
         for field in topic["fields"].values():
             if field["type"] == "choice":
                 assert all(option[language] for option in field["options"].values())

@@ -30,7 +30,7 @@ GENERATORS: dict[str, tuple[Callable[[Writer], Material], ...]] = {
 
 _HELD_OUT = 20
 """One source in so many is never trained on."""
-_SHARE_IN_ENGLISH = 0.3
+_SHARE_IN_ENGLISH = 0.6
 
 
 class Corpus:

@@ -3,15 +3,15 @@
 import json
 from random import Random
 
-from training.generated.facts import Fact
-from training.generated.values import Writer
+from training.generated.facts import Story
 
 
-def as_form(title: str, facts: list[Fact], writer: Writer) -> str:
-    random = writer.random
+def as_form(story: Story) -> str:
+    random, facts = story.writer.random, story.stated
     has_letterhead = random.random() < 0.5
     head = [fact for fact in facts if has_letterhead and fact.field.get("heads_page")]
     rest = [fact for fact in facts if fact not in head]
+    notes, rest = story.told_jointly(rest) if random.random() < 0.4 else ([], rest)
     if random.random() < 0.5:
         random.shuffle(rest)
     between = random.choice((": ", ": ", " ", "\n", ":\n", "    ", " : ", " ..... "))
@@ -23,27 +23,29 @@ def as_form(title: str, facts: list[Fact], writer: Writer) -> str:
     ]
     if "\n" not in between and random.random() < 0.25:
         lines = ["      ".join(lines[at : at + 2]) for at in range(0, len(lines), 2)]
-    text = "\n".join([*(fact.value.written for fact in head), title, *lines])
-    return text.upper() if random.random() < 0.15 else text
+    text = "\n".join([*(fact.value.written for fact in head), story.title, *lines, *notes])
+    return text.upper() if random.random() < 0.1 else text
 
 
-def as_prose(title: str, facts: list[Fact], writer: Writer) -> str:
-    sentences = [fact.sentence() for fact in facts] + [writer.phrase("filler")]
+def as_prose(story: Story) -> str:
+    writer, (sentences, rest) = story.writer, story.told_jointly(story.stated)
+    sentences += [*(fact.sentence() for fact in rest), writer.phrase("filler")]
     writer.random.shuffle(sentences)
-    return f"{title}\n{writer.space.join(sentences)}"
+    return f"{story.title}\n{writer.space.join(sentences)}"
 
 
-def as_chat(_: str, facts: list[Fact], writer: Writer) -> str:
-    random = writer.random
+def as_chat(story: Story) -> str:
+    writer, random = story.writer, story.writer.random
     user, helper = random.choice(writer.phrases["speakers"])
-    turns = []
+    sentences, facts = story.told_jointly(story.stated)
+    turns = [(user, sentence) for sentence in sentences]
     for fact in random.sample(facts, len(facts)):
         way, value = random.random(), fact.value.written
-        if fact.is_choice or way < 0.35:
+        if fact.is_choice or way < 0.5:
             turns += [(user, fact.sentence())]
-        elif way < 0.6:
+        elif way < 0.7:
             turns += [(helper, writer.phrase("ask", label=fact.label())), (user, value)]
-        elif way < 0.75:
+        elif way < 0.8:
             offer = writer.phrase("offer", label=fact.label(), value=value)
             turns += [(helper, offer), (user, writer.phrase("agree"))]
         else:
@@ -69,4 +71,4 @@ def as_table(headers: list[str], rows: list[list[str]], random: Random) -> str:
     return "\n".join(between.join(line) for line in lines)
 
 
-LAYOUTS = (as_form, as_form, as_prose, as_chat)
+LAYOUTS = (as_form, as_form, as_prose, as_prose, as_prose, as_chat)
