@@ -2,6 +2,7 @@
 
 from cove_core.apps.batch import BatchSummary, arun_batch, run_batch
 from cove_core.apps.evaluation import evaluate
+from cove_core.cases.conversation import Citation
 from cove_core.checks.code.runner import SubprocessRunner
 from cove_core.checks.protocol import Answer, Clear, Instead, Score, Signal
 from cove_core.client import Cove
@@ -28,6 +29,7 @@ __all__ = [
     "Answer",
     "BatchSummary",
     "Calibration",
+    "Citation",
     "Clear",
     "Correction",
     "Cove",

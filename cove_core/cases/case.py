@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cove_core.cases.conversation import Citation, Turn
 from cove_core.cases.images import Image
 from cove_core.cases.requests import request_in
 from cove_core.policy import Policy
@@ -28,6 +29,9 @@ class Case:
     question: str = ""
     system: str = ""
     """The text of the prompt's system messages."""
+    turns: Sequence[Turn] = ()
+    """The conversation that led to the answer."""
+    citations: Sequence[Citation] = ()
     task: Task | None = None
     """None until the request or the reply shows it."""
     images: Sequence[Image] = ()

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
 from typing import Unpack
 
 from cove_core.cases.case import Case
@@ -26,9 +25,7 @@ _ROLES: dict[str, Role] = {
 
 def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -> Case:
     texts = [without_additions(text_of(message)) for message in prompt]
-    requests = [text for text, m in zip(texts, prompt, strict=True) if m["role"] == "user"]
-    if not options.get("question") and requests:
-        options["question"] = requests[-1]
+    options["conversation"] = options.get("conversation") or prompt
     if not options.get("images"):
         options["images"] = [_picture(url, policy) for url in image_urls_in(prompt)]
     # Where the facts may be in an image or a file, the prompt's text proves nothing.
@@ -39,8 +36,6 @@ def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -
     case = build_case(policy, **options)
     case.source_is_prompt = source_is_prompt
     case.source_is_missing &= not source_is_prompt
-    roles = [message["role"] in ("system", "developer") for message in prompt]
-    case.system = "\n\n".join(compress(texts, roles))
     case.task = case.task or detect_task(case)
     return case
 

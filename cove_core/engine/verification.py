@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Protocol, TypedDict, Unpack, get_args
 
 from cove_core.cases.case import Case
+from cove_core.cases.conversation import Citation, Turn, read_turns
 from cove_core.cases.images import Image, load_images
 from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS, detect_task
 from cove_core.checks.protocol import Answer, Check, Rule
@@ -15,7 +16,9 @@ from cove_core.decision.calibration import weights_of
 from cove_core.decision.verdict import ANOMALY, decide_as_published, decide_on_evidence
 from cove_core.engine.waiting import completed
 from cove_core.errors import UsageError
+from cove_core.models.messages import Prompt, as_messages, text_of
 from cove_core.policy import Policy
+from cove_core.prevention import without_additions
 from cove_core.reading import Reading, embedded_data, read, read_data
 from cove_core.records import Finding, Task, Verdict
 from cove_core.report import Report, with_source
@@ -32,6 +35,8 @@ class Options(TypedDict, total=False):
     schema: Any
     context: Context | None
     question: str | None
+    conversation: Prompt | None
+    citations: Sequence[Citation]
     task: Task | None
     images: Sequence[Image]
     tests: Sequence[str]
@@ -54,6 +59,8 @@ def verify(
     *,
     context: Context | None = None,
     question: str | None = None,
+    conversation: Prompt | None = None,
+    citations: Sequence[Citation] = (),
     task: Task | None = None,
     finish_reason: str | None = None,
     images: Sequence[Image] = (),
@@ -69,6 +76,8 @@ def verify(
         schema: A Pydantic model, any type that Pydantic takes, or a JSON Schema dict.
         context: The source: a text, or a list of texts or `Passage`s.
         question: What the model was asked.
+        conversation: The messages that led to the reply, with any tool calls and results.
+        citations: Those that the provider gave beside the reply's text.
         task: Left out, it is detected.
         finish_reason: The provider's, such as "length".
         images: The images that the model saw.
@@ -84,6 +93,8 @@ def verify(
         schema=schema,
         context=context,
         question=question,
+        conversation=conversation,
+        citations=citations,
         task=task,
         images=images,
         tests=tests,
@@ -117,12 +128,16 @@ def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
     if tests and not (task in (None, "code") and policy.task_metrics):
         raise UsageError('tests= are run only with the task "code", and Policy.task_metrics on.')
     require_known_names(checks)
+    turns = _turns(options.get("conversation"))
     return Case(
         policy=policy,
         schema=None if schema is None else compile_schema(schema),
         source=source,
         source_is_missing=options.get("context") is not None and not (source or images),
-        question=options.get("question") or "",
+        question=options.get("question") or _last_request(turns),
+        system="\n\n".join(turn.text for turn in turns if turn.role == "system"),
+        turns=turns,
+        citations=_several(options.get("citations")),
         task=task,
         images=images,
         tests=tests,
@@ -197,6 +212,15 @@ def judge(
         checked: Verdict = "pass" if _was_checked(report, case) else "unchecked"
         report.verdict = checked if stands else "review"
     return report
+
+
+def _turns(conversation: Prompt | None) -> list[Turn]:
+    messages = as_messages(conversation) if conversation else []
+    return read_turns(messages, [without_additions(text_of(message)) for message in messages])
+
+
+def _last_request(turns: Sequence[Turn]) -> str:
+    return next((turn.text for turn in reversed(turns) if turn.role == "user"), "")
 
 
 def _task_metrics(report: Report) -> dict[str, float]:
