@@ -8,8 +8,8 @@ from random import Random
 
 import pytest
 
-from cove_core import verify
-from training import corpus
+from cove_core import ScriptedModel, verify
+from training import corpus, real_errors
 from training.distortions import distorted
 from training.generated.facts import TOPICS
 from training.generated.values import LANGUAGES, Writer
@@ -81,7 +81,7 @@ def test_every_field_has_wordings(language: str) -> None:
     assert topics
     for topic in topics:
         for pattern in topic.get("joint", {}).get(language, []):
-            assert "{" not in pattern.format_map(topic["fields"].fromkeys(topic["fields"], ""))
+            assert "{" not in pattern.format_map(dict.fromkeys(topic["fields"], ""))
         for field in topic["fields"].values():
             if field["type"] == "choice":
                 assert all(option[language] for option in field["options"].values())
@@ -118,6 +118,20 @@ def test_lessons_repeat_with_their_seed_and_keep_held_out_sources_apart(
 
     assert read("a") == read("a") != read("b")
     assert set(read("a")).isdisjoint(read("b", held_out=True))
+
+
+def test_a_real_model_s_mistakes_are_taught_and_it_is_asked_only_once(tmp_path, monkeypatch):
+    schema = {"type": "object", "properties": {key: {} for key in INVOICE.gold}}
+    monkeypatch.setattr(corpus.Corpus, "draw", lambda *_: ("", INVOICE._replace(schema=schema)))
+    reply = json.dumps(INVOICE.gold | {"seller": "Acme Tools", "carrier": "Zenith Freight"})
+    path = tmp_path / "real.jsonl.gz"
+    for records in (1, 2):
+        real_errors.collect(ScriptedModel([reply]), corpus.Corpus(tmp_path), records, path)
+    monkeypatch.undo()
+    monkeypatch.setattr(corpus, "SETS", {corpus.REAL_ERRORS: {"share": 1}})
+    made = list(islice(lessons(corpus.Corpus(tmp_path, real=path), "seed", (400, 400)), 5))
+    assert {lesson.question.topic for lesson in made} == {"carrier"}
+    assert all("Zenith Freight" in answers([lesson], False) for lesson in made)
 
 
 def test_every_set_has_a_credit_and_none_forbids_commercial_use() -> None:

@@ -10,9 +10,10 @@ from pathlib import Path
 import torch
 from huggingface_hub import snapshot_download
 
+from cove_core import OpenAIModel
 from cove_core.checks.semantic.model import FORMAT, Model
 from cove_core.checks.semantic.tokens import Vocabulary
-from training import scoring
+from training import real_errors, scoring
 from training.card import card
 from training.corpus import Corpus
 from training.export import export
@@ -25,6 +26,7 @@ from training.vocabulary import prune, sample_texts
 
 EXCERPT_BYTES = 700
 _BASE_FILES = ["config.json", "model.safetensors", "tokenizer.json"]
+_ASKING = {"schema_mode": "json_schema", "temperature": 0, "max_tokens": 200, "timeout": 600}
 
 
 def main() -> None:
@@ -35,6 +37,11 @@ def main() -> None:
     base = Path(snapshot_download(recipe.base, allow_patterns=_BASE_FILES))
     corpus, folder = Corpus(args.data), args.run / "model"
     kept = _start(args.run, recipe, base, corpus)
+    real = args.run / "real_errors.jsonl.gz"
+    if args.server:
+        erring = OpenAIModel(args.model, base_url=args.server, **_ASKING)
+        real_errors.collect(erring, corpus, args.asked, real)
+    corpus = Corpus(args.data, real=real if real.exists() else None)
     network = Network(base, kept, recipe.layers, recipe.frozen)
     vocabulary = Vocabulary(folder / "tokenizer.json")
     budget = Budget(args.hours * 3600, args.lessons)
@@ -80,6 +87,9 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--lessons", type=int, default=math.inf, help="stop after so many")
     parser.add_argument("--scored", type=int, default=3000, help="held-out claims to score")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--server", help="the URL of a model whose real errors are learnt too")
+    parser.add_argument("--model", default="default", help="its name on that server")
+    parser.add_argument("--asked", type=int, default=100, help="how many records it is asked for")
     for option in fields(Recipe):
         name, help = option.name.replace("_", "-"), f"{option.metadata['help']} ({option.default})"
         parser.add_argument(f"--{name}", type=option.type, default=option.default, help=help)

@@ -28,20 +28,25 @@ GENERATORS: dict[str, tuple[Callable[[Writer], Material], ...]] = {
     "made_summaries": (summary,),
 }
 
+REAL_ERRORS = "real_errors"
+
 _HELD_OUT = 20
 """One source in so many is never trained on."""
 _SHARE_IN_ENGLISH = 0.6
 
 
 class Corpus:
-    def __init__(self, folder: Path, held_out: bool = False) -> None:
-        self._folder, self._held_out = folder, held_out
+    def __init__(self, folder: Path, held_out: bool = False, real: Path | None = None) -> None:
+        """`real` is the file of a model's real errors, if there is one."""
+        self._held_out = held_out
+        self._paths = {name: folder / f"{name}.jsonl.gz" for name in SETS} | {REAL_ERRORS: real}
+        self._shares = {name: SETS[name]["share"] for name in SETS if self._paths[name]}
 
     def draw(self, random: Random) -> tuple[str, Material]:
         """Some material, and the name of its set."""
-        (name,) = random.choices(list(SETS), [about["share"] for about in SETS.values()])
+        (name,) = random.choices(list(self._shares), list(self._shares.values()))
         if name not in GENERATORS:
-            return name, random.choice(_read(self._folder / f"{name}.jsonl.gz")[self._held_out])
+            return name, random.choice(_read(self._paths[name])[self._held_out])
         is_english = name == "made_comparisons" or random.random() < _SHARE_IN_ENGLISH
         language = "en" if is_english else random.choice(LANGUAGES)
         return f"{name}/{language}", random.choice(GENERATORS[name])(Writer(language, random))
@@ -57,7 +62,8 @@ def _read(path: Path) -> tuple[list[Material], list[Material]]:
             half = halves[crc32(row["context"][:100].encode()) % _HELD_OUT == 0]
             context, request = row["context"], row["question"] or ""
             if "gold" in row:
-                half.append(Record(context, request, row["schema"], row["gold"]))
+                if (wrong := row.get("wrong")) != {}:
+                    half.append(Record(context, request, row["schema"], row["gold"], wrong))
             elif statements := _statements(row):
                 if (context, request) not in about_one_source:
                     half.append(Statements(context, request, about_one_source[context, request]))

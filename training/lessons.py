@@ -63,6 +63,8 @@ def field_lesson(record: Record, size: int, random: Random) -> Lesson | None:
     """Half are about a wrong value, so that the choice of the excerpt gives nothing away."""
     document, leaves = _read(record)
     fit = [x for x in leaves if questions.can_be_asked(document, x) and _is_sound(x)]
+    real = {(key,): value for key, value in (record.wrong or {}).items()}
+    fit = [leaf for leaf in fit if leaf.path in real] or fit
     wants_null = random.random() < _SHARE_OF_NULLS
     if not fit:
         return None
@@ -70,6 +72,7 @@ def field_lesson(record: Record, size: int, random: Random) -> Lesson | None:
 
     def planted(within: set[int] | None) -> list[Leaf]:
         values = wrong_values(document, gold, leaves, within, random)
+        values = [real[gold.path], *values] if gold.path in real else values
         wrong = [_with_value(document, gold, value) for value in values]
         right = fold(questions.answer_of(document, gold))
         return [

@@ -49,6 +49,18 @@ def wrong_values(
     return wrong
 
 
+def real_mistakes(gold: dict[str, Any], reply: dict[str, Any]) -> dict[str, Any]:
+    """Only the clear ones: a value that holds the right one, or is part of it, may be as good."""
+
+    def differs(right: Any, given: Any) -> bool:
+        if isinstance(right, list | dict) or isinstance(given, list | dict):
+            return False
+        own, other = _gist(right), _gist(given)
+        return bool(own) != bool(other) or not (own in other or other in own)
+
+    return {key: reply[key] for key in gold if key in reply and differs(gold[key], reply[key])}
+
+
 def _gist(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)

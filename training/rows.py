@@ -12,6 +12,8 @@ class Record(NamedTuple):
     request: str
     schema: dict[str, Any]
     gold: Any
+    wrong: dict[str, Any] | None = None
+    """What a real model gave in place of some of them, by key."""
 
 
 class Statement(NamedTuple):
