@@ -130,6 +130,12 @@ def dollars(amount: float) -> str:
     return f"${amount:,.{places}f}"
 
 
+def rounded(confidence: float, places: int = 2) -> float:
+    """A confidence to show. Rounding never turns it into a certainty."""
+    highest = 1.0 if confidence >= 1 else 1 - 10.0**-places
+    return round(min(confidence, highest), places)
+
+
 def tally(evidence: Sequence[Evidence], calls: Sequence[Call]) -> str:
     """Such as "3 quoted, 1 unsupported, 2 calls"."""
     statuses = Counter(one.status for one in evidence)

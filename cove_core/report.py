@@ -13,7 +13,17 @@ from pydantic_core import to_jsonable_python
 
 from cove_core.errors import CoveError, UsageError
 from cove_core.html_view import Material, notebook_cell, report_page
-from cove_core.records import Call, Edit, Evidence, Finding, Task, Verdict, tally, total_cost
+from cove_core.records import (
+    Call,
+    Edit,
+    Evidence,
+    Finding,
+    Task,
+    Verdict,
+    rounded,
+    tally,
+    total_cost,
+)
 from cove_core.schemas import compile_schema
 from cove_core.text.source import Context, Passage, Source
 
@@ -133,7 +143,7 @@ class Report(_Unsaved):
         printer.text(str(self))  # IPython would otherwise save every field beside the HTML
 
     def __str__(self) -> str:
-        head = f"{self.verdict} (confidence {self.confidence:.2f})"
+        head = f"{self.verdict} (confidence {rounded(self.confidence):.2f})"
         details = [*map(_describe, self.findings), *map(_describe_edit, self.edits)]
         lines = [f"{head}: {counts}" if (counts := tally(self.evidence, self.calls)) else head]
         lines += [f"  {detail}" for detail in details[:_PRINTED_LINES]]

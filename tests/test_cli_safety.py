@@ -87,7 +87,9 @@ def test_a_key_in_the_error_of_the_users_own_client_is_blanked(said):
 def test_the_table_and_the_review_page_show_each_fields_confidence(cove):
     write("reply.txt", WRONG)
     report = Report.from_json(cove(*CHECK, "--json").out)
-    figures = {evidence.path: f"{evidence.confidence:.2f}" for evidence in report.evidence}
+    figures = {
+        evidence.path: f"{min(evidence.confidence, 0.99):.2f}" for evidence in report.evidence
+    }
     lines = [line.split() for line in cove(*CHECK).out.splitlines() if line.strip()]
     assert {words[0]: words[-1] for words in lines}.items() >= figures.items()
     run_batch([{"reply": WRONG, "context": RECEIPT}], "out.jsonl", schema=SCHEMA)

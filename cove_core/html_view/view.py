@@ -9,7 +9,7 @@ from cove_core.html_view.answer_rows import Row, Shown, is_text, rows_of
 from cove_core.html_view.elements import Content, Html, as_text, block, join, shortened, tag
 from cove_core.html_view.highlights import Mark, highlighted
 from cove_core.html_view.source_pane import Material, marked_source
-from cove_core.records import Edit, Evidence, Finding, Span, tally
+from cove_core.records import Edit, Evidence, Finding, Span, rounded, tally
 from cove_core.schemas.paths import MISSING
 
 _QUOTE_CHARS = 200
@@ -48,7 +48,12 @@ class View:
                 "summary",
                 tag("strong", f"badge {report.verdict}", report.verdict),
                 " ",
-                tag("span", "", "confidence ", tag("strong", "", f"{report.confidence:.2f}")),
+                tag(
+                    "span",
+                    "",
+                    "confidence ",
+                    tag("strong", "", f"{rounded(report.confidence):.2f}"),
+                ),
                 " ",
                 tag("span", "quiet", tally(report.evidence, report.calls)),
             ),
@@ -106,7 +111,7 @@ class View:
     def _evidence(self, evidence: Evidence, row: Row) -> Html:
         parts: list[Content] = [tag("span", f"badge {evidence.status}", evidence.status), " "]
         if evidence.confidence is not None:
-            figure = f"{evidence.confidence:.2f}"
+            figure = f"{rounded(evidence.confidence):.2f}"
             parts += [tag("b", "confidence", figure, title="The chance that this is right"), " "]
         if len(row.evidence) > 1:
             parts += [shortened(as_text(evidence.value), _QUOTE_CHARS), " "]

@@ -1,18 +1,16 @@
 """Results as CSV, for a spreadsheet."""
 
-import csv
 import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from cove_core.apps.batch.cells import CsvError, read_cells
+from cove_core.apps.batch.cells import CsvError, cell_text, csv_cell, csv_line, read_cells
 from cove_core.apps.batch.keys import KEY
 from cove_core.apps.batch.saved_result import SUGGESTED, ForeignFileError, Record, Tally, report_in
+from cove_core.records import rounded
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _END = re.compile(rf",{KEY}\s*$".encode())
 _START = re.compile(r'(?:"(?:[^"]|"")*+"|[^,"\n]*),(?:pass|review|fail|unchecked|error),')
 _FINDING = re.compile(r"^(\w+)(?: at (.+?))?: (.*)", re.MULTILINE)
@@ -36,13 +34,13 @@ class Csv:
     def entry(self, record: Record) -> bytes:
         value, tally = record.get("value"), Tally.of(record)
         values = value if isinstance(value, dict) else {}
-        confidence = round(record["confidence"], 3) if "confidence" in record else None
+        confidence = rounded(record["confidence"], 3) if "confidence" in record else None
         findings = "\n".join(_finding(finding) for finding in record.get("findings", []))
         cells = [record["id"], record["verdict"], confidence, *map(values.get, self._fields)]
         cells += [findings, record.get("error"), value]
         cells += [tally.calls, tally.input_tokens, tally.output_tokens]
         cells += [_brief(report_in(record)) if tally.calls else None, tally.key]
-        return _line(map(_cell, cells))
+        return csv_line(map(csv_cell, cells))
 
     def record(self, entry: bytes) -> Record:
         id, verdict, *_, saved, key = next(read_cells([entry.decode()]))
@@ -62,13 +60,13 @@ class Csv:
         for line in file:
             lines.append(line)
             if _END.search(line) and (cells := _last_row(lines, len(self._names) - is_format_1)):
-                yield _line(self._with_report(cells) if is_format_1 else cells)
+                yield csv_line(self._with_report(cells) if is_format_1 else cells)
                 lines, number = [], number + 1
         if lines and lines[-1].endswith(b"\n") and not _is_torn(_text(lines)):
             raise ForeignFileError(f"has a damaged result, number {number}")
 
     def with_id(self, entry: bytes, id: Any) -> bytes:
-        return _line([_cell(id), *next(read_cells([entry.decode()]))[1:]])
+        return csv_line([csv_cell(id), *next(read_cells([entry.decode()]))[1:]])
 
     def _with_report(self, cells: list[str]) -> list[str]:
         """Format 1 has no column `report`, so the other columns must stand in for it."""
@@ -88,10 +86,10 @@ class Csv:
                 for code, path, message in _FINDING.findall(findings)
             ],
             "raw": "",
-            "data": _value(value),
+            "data": cell_text(value),
             "calls": calls,
         }
-        return [*cells[:-1], _cell(_brief(report)), key]
+        return [*cells[:-1], csv_cell(_brief(report)), key]
 
 
 def _last_row(lines: list[bytes], width: int) -> list[str] | None:
@@ -104,7 +102,7 @@ def _last_row(lines: list[bytes], width: int) -> list[str] | None:
     cells = [cell[::-1] for cell in row[:width]][::-1]
     if len(cells) < width or not _START.match(f",{cells[1]},"):
         return None
-    before = text.removesuffix(_line(cells).decode().rstrip())
+    before = text.removesuffix(csv_line(cells).decode().rstrip())
     if before.endswith("\n") and not _is_torn(before):
         raise ForeignFileError(f"has a line that is no result, above that of {cells[0]}")
     return cells
@@ -130,26 +128,6 @@ def _finding(finding: Record) -> str:
     return f"{finding['code']}{where}: {finding['message']}"
 
 
-def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    # A leading apostrophe tells a spreadsheet that the cell is text.
-    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
-
-
-def _value(cell: str) -> str | None:
-    """The text that a cell was made from."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell or None
-
-
 def _header(names: list[str]) -> bytes:
     # Without the byte-order mark, Excel does not read the file as UTF-8.
-    return "\ufeff".encode() + _line(names)
-
-
-def _line(cells: Iterable[str]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerow(cells)
-    return text.getvalue().encode(errors="backslashreplace")
+    return "\ufeff".encode() + csv_line(names)

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cove_core.apps.batch import BatchSummary
-from cove_core.records import Evidence, Finding, Span, dollars
+from cove_core.records import Evidence, Finding, Span, dollars, rounded
 from cove_core.report import Report, printable
 from cove_core.schemas.paths import format_path, leaves
 
@@ -99,7 +99,7 @@ def _table(rows: list[Evidence], is_prose: bool) -> Table:
         table.add_column(heading, overflow="fold")
     table.add_column("Confidence", justify="right", no_wrap=True)
     for row in rows[:_SHOWN_ROWS]:
-        confidence = Text("" if row.confidence is None else f"{row.confidence:.2f}")
+        confidence = Text("" if row.confidence is None else f"{rounded(row.confidence):.2f}")
         cells = [_text(row.path), _text(row.value), _evidence(row), confidence]
         table.add_row(*cells[1:] if is_prose else cells)
     return table
@@ -133,7 +133,7 @@ def _finding(finding: Finding) -> Text:
 
 
 def _verdict(report: Report) -> Text:
-    facts = [f"confidence {report.confidence:.2f}"]
+    facts = [f"confidence {rounded(report.confidence):.2f}"]
     if report.edits:
         facts.append(_count(len(report.edits), "edit"))
     if report.calls:

@@ -7,6 +7,7 @@ from cove_core.apps.review.answers import Result
 from cove_core.html_view import in_file
 from cove_core.html_view.elements import Html, as_text, join, tag
 from cove_core.html_view.frame import asset, page
+from cove_core.records import rounded
 
 _PACKAGE = "cove_core.apps.review"
 
@@ -34,6 +35,6 @@ def _template(result: Result) -> Html:
         data_answer=result.answer,
         data_id=as_text(result.id),
         data_verdict=report.verdict,
-        data_confidence=f"{report.confidence:.2f}",
+        data_confidence=f"{rounded(report.confidence):.2f}",
         data_value=json.dumps(report.raw if report.data is None else report.data, indent=2),
     )
