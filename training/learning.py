@@ -28,6 +28,8 @@ _ROUND = 256
 _BATCHES_IN_A_STEP = 2  # a batch's lessons are alike in length, and so often in kind
 _WARM_UP_STEPS = 30
 _POINTER_WEIGHT = 0.5
+_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+"""It halves the time where the processor has it, and is far slower elsewhere."""
 
 
 @dataclass
@@ -110,7 +112,8 @@ def _learn_from(step: list[Batch], network: Network, optimizer: torch.optim.Opti
     total, size = 0.0, sum(map(len, step))
     for pairs in step:
         inputs = batch([row for _, row in pairs])
-        logits = network(**{name: torch.from_numpy(x) for name, x in inputs.items()})
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+            logits = network(**{name: torch.from_numpy(x) for name, x in inputs.items()}).float()
         loss = sum(_loss(*pair, own) for pair, own in zip(pairs, logits, strict=True)) / size
         loss.backward()
         total += loss.item()

@@ -25,6 +25,7 @@ class Layer(nn.Module):
         super().__init__()
         width, epsilon = config["hidden_size"], config["layer_norm_eps"]
         self.heads = config["num_attention_heads"]
+        self.scale = (width / self.heads) ** -0.5
         self.attend = nn.Linear(width, 3 * width)
         self.mix = nn.Linear(width, width)
         self.mixed_norm = nn.LayerNorm(width, epsilon)
@@ -35,7 +36,10 @@ class Layer(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         rows, length, width = states.shape
         parts = self.attend(states).view(rows, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        seen = functional.scaled_dot_product_attention(*parts.unbind(), attn_mask=mask)
+        query, key, value = parts.unbind()
+        # In half precision on a processor, this is faster than PyTorch's own attention.
+        affinity = (query * self.scale) @ key.transpose(-1, -2)
+        seen = (affinity + mask.to(affinity.dtype)).softmax(-1) @ value
         states = self.mixed_norm(states + self.mix(seen.transpose(1, 2).reshape(rows, -1, width)))
         return self.norm(states + self.narrow(functional.gelu(self.widen(states))))
 
