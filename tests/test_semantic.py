@@ -2,7 +2,10 @@
 
 import json
 import multiprocessing
+import os
 import string
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -190,6 +193,18 @@ def test_threads_and_forks_get_the_same_result(folder: Path) -> None:
     with multiprocessing.get_context("fork").Pool(1) as pool:
         results.add(pool.apply_async(_confidence, [folder]).get(60))
     assert results == {_confidence(folder)}
+
+
+def test_the_runtime_sends_no_telemetry_and_saves_no_file(folder: Path, tmp_path: Path) -> None:
+    program = """if True:
+        import sys
+        from cove_core import Policy, verify
+        report = verify('{"party": "Acme"}', context="Acme", policy=Policy(semantic=sys.argv[1]))
+        assert "semantic.field" in report.evidence[0].signals
+    """
+    bare = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path), "PYTHONPATH": os.getcwd()}
+    subprocess.run([sys.executable, "-c", program, folder], env=bare, cwd=tmp_path, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 async def test_the_model_runs_off_the_event_loop(

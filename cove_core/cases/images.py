@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from cove_core.cases.onnx_runtime import onnx_runtime
 from cove_core.errors import UsageError
 from cove_core.policy import Ocr, Policy
 from cove_core.records import Box
@@ -133,6 +134,7 @@ def rapid_ocr(content: bytes) -> list[Word]:
 
 @cache
 def _rapid_engine() -> Any:
+    onnx_runtime()
     from rapidocr import RapidOCR
 
     return RapidOCR(params={"Global.log_level": "critical"})

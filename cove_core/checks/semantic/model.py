@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import onnxruntime
-
+from cove_core.cases.onnx_runtime import onnx_runtime
 from cove_core.checks.semantic.encoding import Encoded, batch, encode
 from cove_core.checks.semantic.opinions import Opinion, opinion_of
 from cove_core.checks.semantic.questions import Kind, Question
@@ -29,6 +28,7 @@ class Model:
         self.excerpt_bytes: int = settings["excerpt_bytes"]
         self._mixes: dict[str, list[float]] = settings["mixes"]
         self._vocabulary = Vocabulary(folder / "tokenizer.json")
+        onnxruntime = onnx_runtime()
         options = onnxruntime.SessionOptions()
         # A pool of threads would not survive a fork, and an arena would keep its lock and memory.
         options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer
 
@@ -17,7 +18,9 @@ class Vocabulary:
     """`tokenizers` gives no offsets, so a text is first changed to one that tokens can spell."""
 
     def __init__(self, path: Path) -> None:
-        self._tokenizer = Tokenizer.from_file(str(path)).compile()
+        loaded = Tokenizer.from_file(str(path))
+        # Many libraries still hold `tokenizers` below version 1, which needs no compiling.
+        self._tokenizer: Any = loaded.compile() if hasattr(loaded, "compile") else loaded
 
     def split(self, text: str) -> list[tuple[int, Place]]:
         # Words in capitals would fall apart into many rare tokens.
