@@ -1,10 +1,12 @@
 """The labelled answers that the benchmarks score, in one form whatever their folder."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
+from random import Random
 from typing import Any
 from zlib import crc32
 
@@ -17,6 +19,8 @@ Row = dict[str, Any]
 SHARED_SOURCES = ("ragtruth", "memerag", "gsm8k", "receipts")
 # Labelled by format, by tests that a verifier may not see, or by a final number alone.
 IN_NO_MEAN = ("structured_rag", "mbpp_gpt4", "gsm8k_json", "gsm8k_steps")
+SEEN_IN_TRAINING = ("dialogues", "network_tables")
+"""They share a source with the semantic model's training data."""
 GOLD_RECEIPTS = "receipts/gold"
 
 
@@ -84,6 +88,21 @@ def load(folder: Path, only: Sequence[str] = ()) -> list[Example]:
     if not examples:
         raise SystemExit(f"No such sets under fields/, claims/ or recorded/ in {folder}.")
     return examples
+
+
+def sample(examples: Sequence[Example], most: int | None) -> list[Example]:
+    """At most so many right and so many wrong rows of a set. A twin comes with its gold."""
+    ids: dict[tuple[str, bool], set[str]] = defaultdict(set)
+    for example in examples:
+        ids[_stratum(example)].add(example.id)
+    kept = {
+        key: {*sorted(own, key=lambda id: Random(id).random())[:most]} for key, own in ids.items()
+    }
+    return [example for example in examples if example.id in kept[_stratum(example)]]
+
+
+def _stratum(example: Example) -> tuple[str, bool]:
+    return example.set_name, example.correct or example.family == "planted"
 
 
 def twins_of(golds: Sequence[Example]) -> Iterator[Example]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatch
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -51,6 +52,13 @@ def score(examples: Sequence[Example], outcomes: Iterable[tuple[Any, ...]]) -> F
     return {name: _intervals(draws) for name, draws in lines.items()}
 
 
+def mean_of(scored: Scored, patterns: Sequence[str], pooled: bool) -> dict[str, list[float]]:
+    """The mean over the sets that match, or the figures of all their rows as one set."""
+    own = [(e, o) for e, o in scored if any(fnmatch(e.set_name, p) for p in patterns)]
+    sets = _split(own, lambda example: "pooled" if pooled else example.set_name)
+    return _intervals(_mean([_draws(rows, name) for name, rows in sets.items()])) if own else {}
+
+
 def _split(scored: Scored, key: Callable[[Example], str]) -> dict[str, Scored]:
     parts = defaultdict(list)
     for example, outcome in scored:
@@ -64,6 +72,7 @@ def _draws(scored: Scored, seed: str) -> Draws:
     confidence, accepted, cost_a_call, spoilt = np.array([o for _, o in scored], dtype=float).T
     counts = _resampled([example.context_id for example, _ in scored], seed)
     right, wrong = counts * correct, counts * ~correct
+    caught, flagged = wrong @ (1 - accepted), counts @ (1 - accepted)
     with np.errstate(invalid="ignore"):
         return {
             "right": right.sum(1),
@@ -71,6 +80,7 @@ def _draws(scored: Scored, seed: str) -> Draws:
             "auroc": _auroc(confidence, right, wrong),
             "false_alarms": _share(1 - accepted, right),
             "wrong_accepted": _share(accepted, wrong),
+            "f1": 2 * caught / (flagged + wrong.sum(1)),
             "wrong_sure": _share(confidence >= 0.9, wrong),
             "right_sure": _share(confidence >= 0.8, right),
             "calibration_error": _calibration_error(confidence, correct, right, wrong),

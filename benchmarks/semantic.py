@@ -1,106 +1,129 @@
-"""The rules, the semantic model, and both: python -m benchmarks.semantic DATA_FOLDER MODEL"""
+"""The rules, the semantic model, and both: python -m benchmarks.semantic DATA_FOLDER"""
 
 import argparse
-import os
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from random import Random
+from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks import tables
-from benchmarks.examples import Example, load
-from benchmarks.figures import Figures, score
-from benchmarks.fit_confidence import Labelled, fit, left_out_fits
-from cove_core import Policy, Report
+from benchmarks.examples import Example, load, sample
+from benchmarks.figures import ROUNDS, Outcome, Scored, mean_of
+from benchmarks.fit_confidence import FOLDS, Labelled, fit, left_out_fits
+from benchmarks.opinions import remembered, reports_on
+from cove_core import Instead, Policy, Report, verify
+from cove_core.checks.semantic.check import SHIPPED
+from cove_core.checks.semantic.model import Model
 from cove_core.decision.calibration import weights_of
 from cove_core.decision.verdict import decide_on_evidence
+from cove_core.decision.weights import Weights
 
-PREFIX = "semantic."
-MEASURES = {
-    "auroc": "AUROC",
-    "false_alarms": "False alarms, %",
-    "wrong_accepted": "Wrong accepted, %",
+
+class Line(NamedTuple):
+    sets: tuple[str, ...]
+    measures: tuple[str, ...] = ("auroc", "false_alarms", "wrong_accepted")
+    pooled: bool = False
+
+
+_ENGLISH = ("documents", "restaurants", "tool_calls", "trials")
+LINES = {
+    "Planted faults in English": Line(tuple(f"{name}/planted" for name in _ENGLISH)),
+    "Real models' field errors, pooled": Line(_ENGLISH, pooled=True),
+    "Planted faults in German and Chinese": Line(("invoices_de/*", "travel_zh/*"), ("auroc",)),
+    "Claims in German": Line(("memerag_de",), ("auroc",)),
+    "Claims in English": Line(("summedits", "mtrag", "lfqa", "memerag_en")),
+    "RAGTruth, pooled": Line(("ragtruth_*",), ("f1",), pooled=True),
+    "RAGTruth's summaries": Line(("ragtruth_summary",), ("auroc",)),
+    "Planted faults in sets like the training data": Line(
+        ("dialogues/*", "network_tables/*"), ("auroc",)
+    ),
 }
+TITLES = {"f1": "F1, %", **tables.COLUMNS}
 NOTE = """\
 Intervals are 95%, resampled by context. Each column's weights were fitted with the scored set left
-out. `dialogues` and `network_tables` share a source with the training data and are in no mean."""
-SEEN_IN_TRAINING = ("dialogues", "network_tables")
-
-
-def sample(examples: Sequence[Example], most: int) -> list[Example]:
-    """At most so many right and so many wrong rows of a set. A twin comes with its gold."""
-    ids: dict[tuple[str, bool], list[str]] = defaultdict(list)
-    for example in examples:
-        ids[_stratum(example)].append(example.id)
-    kept = {
-        stratum: set(sorted(set(own), key=lambda id: Random(id).random())[:most])
-        for stratum, own in ids.items()
-    }
-    return [
-        replace(example, family="other") if example.group in SEEN_IN_TRAINING else example
-        for example in examples
-        if example.id in kept[_stratum(example)] and example.family != "other"
-    ]
-
-
-def _stratum(example: Example) -> tuple[str, bool]:
-    return example.set_name, example.correct or example.family == "planted"
+out, except that RAGTruth is cross-validated by document."""
 
 
 def model_alone(report: Report) -> Report:
     evidence = [
-        replace(claim, signals={k: v for k, v in claim.signals.items() if k.startswith(PREFIX)})
-        for claim in report.evidence
+        replace(c, signals={k: v for k, v in c.signals.items() if k.startswith("semantic.")})
+        for c in report.evidence
     ]
     return replace(report, evidence=evidence, findings=[], features={})
 
 
-def left_out_figures(labelled: Sequence[Labelled]) -> Figures:
+def outcomes(labelled: Sequence[Labelled]) -> Scored:
     """The reports are decided again, so that the model runs only once for each."""
-    reports, outcomes = dict(labelled), {}
-    for own, calibration in left_out_fits(labelled):
+    reports, found = dict(labelled), {}
+    fits = [(own, weights_of(calibration)) for own, calibration in left_out_fits(labelled)]
+    for own, weights in [*fits, *_ragtruth_folds(labelled)]:
         for example in own:
             findings = [replace(f) for f in reports[example].findings if f.code != "low_confidence"]
             report = replace(reports[example], findings=findings)
-            stands = decide_on_evidence(report, weights_of(calibration), None)
-            outcomes[example] = report.confidence, stands
-    return score(list(outcomes), outcomes.values())
+            stands = decide_on_evidence(report, weights, None)
+            found[example] = Outcome(report.confidence, stands)
+    return list(found.items())
 
 
-def table(columns: dict[str, Figures], measure: str) -> Iterator[str]:
-    yield from tables.heading(MEASURES[measure], "Right", "Wrong", *columns)
-    for name, line in next(iter(columns.values())).items():
-        sizes = (f"{line[label][0]:.0f}" for label in ("right", "wrong"))
-        yield tables.row(name, *sizes, *(tables.cell(x[name], measure) for x in columns.values()))
+def _ragtruth_folds(labelled: Sequence[Labelled]) -> Iterator[tuple[list[Example], Weights]]:
+    folds = defaultdict(list)
+    for example, _ in labelled:
+        if example.group == "ragtruth":
+            folds[example.context_id % FOLDS].append(example)
+    for own in folds.values():
+        yield own, fit([pair for pair in labelled if pair[0] not in own])
+
+
+def table(columns: dict[str, Scored], lines: dict[str, Line]) -> Iterator[str]:
+    yield from tables.heading("Answers (right / wrong)", "Measure", *columns)
+    for name, line in lines.items():
+        figures = [mean_of(scored, line.sets, line.pooled) for scored in columns.values()]
+        for measure in line.measures if figures[0] else ():
+            sizes = " / ".join(f"{figures[0][side][0]:,.0f}" for side in ("right", "wrong"))
+            title = f"{name} ({sizes})" if measure == line.measures[0] else ""
+            yield tables.row(title, TITLES[measure], *(tables.cell(x, measure) for x in figures))
+
+
+def by_entailment(examples: Iterable[Example], folder: Path) -> list[Labelled]:
+    from benchmarks.entailment import NAME, Entailment
+
+    check = Entailment(Model(folder))
+    labelled = [
+        (e, model_alone(verify(e.reply, **e.arguments, checks=[Instead("semantic", check)])))
+        for e in examples
+    ]
+    seconds = np.array(check.seconds)
+    totals = seconds[np.random.default_rng(0).integers(len(seconds), size=(ROUNDS, len(seconds)))]
+    low, high = np.percentile(np.divide(*totals.sum(1).T), [2.5, 97.5])
+    print(f"{np.divide(*seconds.sum(0)):.1f} times as fast as {NAME} ({low:.1f} to {high:.1f}).\n")
+    return labelled
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
-    parser.add_argument("model", type=Path, help="a folder that `python -m training` wrote")
+    parser.add_argument("--model", type=Path, default=SHIPPED, help="a folder of other weights")
     parser.add_argument("--only", nargs="+", default=(), help="set names, patterns or families")
-    parser.add_argument("--rows", type=int, default=10**6, help="right and wrong rows of each set")
+    parser.add_argument("--rows", type=int, help="at most so many right and wrong rows of each set")
+    parser.add_argument("--deberta", action="store_true", help="add the untuned DeBERTa")
+    parser.add_argument("--by-set", action="store_true", help="add a line for each set")
     args = parser.parse_args()
-    examples = sample(load(args.folder, args.only), args.rows)
-    rules = [(example, example.verify(Policy(semantic=False))) for example in examples]
-    started = time.process_time()
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        reports = threads.map(partial(Example.verify, policy=Policy(semantic=args.model)), examples)
-        both = list(zip(examples, reports, strict=True))
-    seconds = (time.process_time() - started) / len(examples)
+    examples = sample([e for e in load(args.folder, args.only) if e.family != "other"], args.rows)
+    with remembered(args.model):
+        both = reports_on(examples, Policy(semantic=args.model))
     columns = {
-        "Rules alone": left_out_figures(rules),
-        "Model alone": left_out_figures([(example, model_alone(r)) for example, r in both]),
-        "Both": left_out_figures(both),
+        "Rules alone": reports_on(examples, Policy(semantic=False)),
+        "Model alone": [(example, model_alone(report)) for example, report in both],
+        "Both": both,
     }
-    for measure in MEASURES:
-        print(*table(columns, measure), "", sep="\n")
-    fitted = {name: weight for name, weight in fit(both).signals.items() if name.startswith(PREFIX)}
-    print(NOTE, f"Processor seconds for an answer: {seconds:.2f}", f"Weights: {fitted}", sep="\n")
+    if args.deberta:
+        columns["Untuned DeBERTa alone"] = by_entailment(examples, args.model)
+    lines = LINES | {e.set_name: Line((e.set_name,)) for e in examples if args.by_set}
+    print(*table({name: outcomes(own) for name, own in columns.items()}, lines), sep="\n")
+    print("", NOTE, sep="\n")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Policy:
     calibration: Calibration | None = None
     runner: Runner | None = None
     ocr: Ocr | bool = True
-    semantic: str | Path | Literal[False] = False
+    semantic: bool | str | Path = False
     max_semantic_claims: int = 24
     locale: str | None = None
 
@@ -82,7 +82,7 @@ class Policy:
             parse_locale(self.locale)
         except ValueError as error:
             raise UsageError(f"Policy.{error}") from error
-        if self.semantic is not False:
+        if not isinstance(self.semantic, bool):
             _require_model(self.semantic)
         for name, price in (self.prices or {}).items():
             if not _is_price(price):
@@ -102,6 +102,7 @@ class Policy:
             reply_tokens=1024,
             fingerprints=True,
             anomalies=True,
+            semantic=False,
             decision="paper",
         )
         return replace(preset, **changes)
@@ -115,7 +116,7 @@ class Policy:
 
 def _require_model(folder: object) -> None:
     if not isinstance(folder, str | Path):
-        raise UsageError(f"Policy.semantic must be a model's folder or False, not {folder!r}.")
+        raise UsageError(f"Policy.semantic must be True, False or a folder, not {folder!r}.")
     if missing := [name for name in _MODEL_FILES if not Path(folder, name).is_file()]:
         raise UsageError(
             f"Policy.semantic names {str(folder)!r}, which lacks {', '.join(missing)}."

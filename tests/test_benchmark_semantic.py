@@ -1,7 +1,7 @@
 """The benchmark that sets the semantic model beside the rules."""
 
-from benchmarks.examples import Example
-from benchmarks.semantic import model_alone, sample
+from benchmarks.examples import Example, sample
+from benchmarks.semantic import model_alone
 from cove_core import Signal, verify
 
 
@@ -17,11 +17,6 @@ def test_a_sample_keeps_each_twin_with_its_gold_and_the_few_wrong_answers() -> N
     assert golds == twins
     assert len(golds) == 5
     assert sorted(e.correct for e in kept if e in real) == [False] * 3 + [True] * 5
-
-
-def test_a_set_that_shares_a_source_with_training_is_in_no_mean() -> None:
-    (kept,) = sample([example(0, "dialogues/planted", "planted", True)], 5)
-    assert kept.family == "other"
 
 
 def test_the_model_alone_knows_nothing_of_the_rules() -> None:

@@ -82,7 +82,9 @@ def opinions(report: Report) -> dict[str, float]:
 
 
 def test_a_value_that_the_model_points_at_gains_confidence(folder: Path) -> None:
-    without = verify('{"party": "Acme"}', schema=Sale, context=SOURCE)
+    without = verify(
+        '{"party": "Acme"}', schema=Sale, context=SOURCE, policy=Policy(semantic=False)
+    )
     report = sale("Acme", folder)
     assert opinions(without) == {}
     assert report.verdict == "pass"
@@ -170,8 +172,8 @@ def test_odd_characters_do_not_shift_the_suggestion(folder: Path, odd: str) -> N
 def test_a_missing_model_is_refused_before_any_call(tmp_path: Path) -> None:
     with pytest.raises(UsageError, match=r"lacks model\.onnx"):
         Policy(semantic=tmp_path)
-    with pytest.raises(UsageError, match="folder or False"):
-        Policy(semantic=True)
+    with pytest.raises(UsageError, match="False or a folder"):
+        Policy(semantic=None)
 
 
 @pytest.mark.parametrize("name", ["model.onnx", "tokenizer.json", "settings.json"])

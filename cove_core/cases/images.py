@@ -118,7 +118,7 @@ def _read(file: BinaryIO, name: str, policy: Policy) -> Picture:
 def _ocr(policy: Policy) -> Ocr | None:
     if callable(policy.ocr):
         return policy.ocr
-    return rapid_ocr if policy.ocr and find_spec("rapidocr") and find_spec("onnxruntime") else None
+    return rapid_ocr if policy.ocr and find_spec("rapidocr") else None
 
 
 def rapid_ocr(content: bytes) -> list[Word]:

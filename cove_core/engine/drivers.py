@@ -75,7 +75,7 @@ async def adrive(
 def may_be_slow(case: Case, reply: str = "") -> bool:
     """Whether the work on a reply could hold an event loop: it is large, or runs user code."""
     policy = case.policy
-    runs_a_model = case.images or policy.embed or policy.semantic
+    runs_a_model = case.images or policy.embed or (policy.semantic and case.source)
     runs_other_code = case.checks or case.rules or policy.runner or runs_a_model
     return bool(runs_other_code) or len(case.source.text) + len(reply) > _QUICK_CHARS
 

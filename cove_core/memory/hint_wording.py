@@ -19,6 +19,7 @@ _TABLE = [
     ("partial_value", "Copy all of {}, not a part of it.", "Give the whole value, not a part."),
     ("extra_text", "Give {} alone, without the words next to it.", _FORM),
     ("wrong_label", "Take {} from the line that has its own label.", _FACTS),
+    ("meaning_differs judge_disagrees", "Check whose or which value {} asks for.", _FACTS),
     ("wrong_kind", "Make sure that {} is the kind of thing that its name asks for.", _FACTS),
     ("wrong_sign wrong_scale", "Keep the sign and the scale of {}, such as millions.", _FACTS),
     ("wrong_zone wrong_day", "Mind the time zone and the day of {}.", _FACTS),

@@ -8,6 +8,8 @@ from cove_core.checks.semantic.languages import is_in
 from cove_core.checks.semantic.subjects import subjects_of
 from cove_core.records import Finding
 
+SHIPPED = Path(__file__).with_name("weights")
+
 _DOUBTFUL = -1.5
 _MOST_CREDIT, _MOST_BLAME = 3.0, -5.0
 _WORTH_IF_UNMEASURED = 0.5
@@ -25,9 +27,10 @@ def check_meaning(answer: Answer) -> Iterator[Result]:
         # The runtime is slow to import, and many programs never need it.
         from cove_core.checks.semantic.model import load
 
-        model = load(Path(policy.semantic).resolve())
+        model = load(SHIPPED if policy.semantic is True else Path(policy.semantic).resolve())
     except Exception as error:  # onnxruntime and tokenizers raise no narrower class
-        yield _not_loaded(error)
+        message = f"The model of Policy.semantic could not be loaded: {str(error).rstrip('.')}."
+        yield Finding("check_error", "", message)
         return
     is_measured = is_in(model.languages, subjects[0].source)
     if not is_measured:
@@ -43,10 +46,3 @@ def check_meaning(answer: Answer) -> Iterator[Result]:
         yield Signal(f"semantic.{question.kind}", round(support, 3), path, position)
         if support < _DOUBTFUL and (path, position) not in doubted:
             yield from subject.doubt(question, opinion.rival_place, opinion.rival_answer)
-
-
-def _not_loaded(error: Exception) -> Finding:
-    cause = f"{error}".rstrip(".")
-    if isinstance(error, ImportError):
-        cause += ". Install COVE with the `semantic` extra"
-    return Finding("check_error", "", f"The model of Policy.semantic could not be loaded: {cause}.")
