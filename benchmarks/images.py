@@ -16,7 +16,8 @@ from typing import Any
 
 from cove_core import Policy, Report, verify
 from cove_core.apps.evaluation.intervals import bootstrap
-from cove_core.cases.images import Ocr, rapid_ocr
+from cove_core.cases.ocr import rapid_ocr
+from cove_core.policy import Ocr
 from cove_core.text.dates import find_dates
 from cove_core.text.folding import fold
 from cove_core.text.numbers import find_numbers

@@ -2,7 +2,10 @@
 
 from cove_core.apps.batch import BatchSummary, arun_batch, run_batch
 from cove_core.apps.evaluation import evaluate
+from cove_core.apps.export import ExportSummary, export
+from cove_core.apps.files import read_file
 from cove_core.cases.conversation import Citation
+from cove_core.cases.source_file import SourceFile
 from cove_core.checks.code.runner import SubprocessRunner
 from cove_core.checks.protocol import Answer, Clear, Instead, Score, Signal
 from cove_core.client import Cove
@@ -38,6 +41,7 @@ __all__ = [
     "Delivery",
     "Derived",
     "Evidence",
+    "ExportSummary",
     "Final",
     "Finding",
     "Free",
@@ -60,12 +64,15 @@ __all__ = [
     "Score",
     "ScriptedModel",
     "Signal",
+    "SourceFile",
     "SubprocessRunner",
     "UsageError",
     "VerificationError",
     "Withdrawals",
     "arun_batch",
     "evaluate",
+    "export",
+    "read_file",
     "run_batch",
     "verify",
 ]

@@ -15,8 +15,8 @@ Embed = Callable[[list[str]], Sequence[Sequence[float]]]
 Runner = Callable[[str, str], str | None]
 """Takes the code and one test. Returns None if the test passed, or else why it failed."""
 
-Ocr = Callable[[bytes], Iterable[tuple[str, Box]]]
-"""Takes the bytes of an image file, and gives each word with its box."""
+Ocr = Callable[[bytes], Iterable[tuple[str, Box] | tuple[str, Box, float]]]
+"""Takes the bytes of an image file. Gives each word with its box, and maybe its line's angle."""
 
 Price = tuple[float, float] | str
 """US dollars for a million input and output tokens; or a listed model, as "provider/name"."""
@@ -28,6 +28,7 @@ class Policy:
 
     # Budgets, across all tries.
     max_calls: int = 3
+    max_parts: int = 200
     max_tokens: int | None = None
     max_seconds: float | None = None
     max_cost: float | None = None
@@ -40,6 +41,8 @@ class Policy:
     # Before the call.
     prevention: bool = True
     hints: bool = True
+    send_images: bool = True
+    window: int | None = None
 
     # Checking.
     task_metrics: bool = True
@@ -67,10 +70,12 @@ class Policy:
     max_source_chars: int = 20_000_000
     max_depth: int = 100
     max_image_pixels: int = 50_000_000
+    max_pages: int = 1_000
+    max_unpacked_bytes: int = 200_000_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if name.startswith("max_") or name == "reply_tokens":
+            if name.startswith("max_") or name in ("reply_tokens", "window"):
                 is_unset = value is None and getattr(Policy, name) is None
                 if not is_unset and not (isinstance(value, int | float) and value > 0):
                     raise UsageError(f"Policy.{name} must be above 0, not {value!r}.")

@@ -11,7 +11,15 @@ Task = Literal["qa", "math", "code", "document", "visual_qa", "summary"]
 Severity = Literal["fatal", "error", "warning"]
 Status = Literal["quoted", "derived", "unsupported", "unchecked"]
 Purpose = Literal[
-    "answer", "field_repair", "claim_repair", "regenerate", "sample", "dispute", "judge"
+    "answer",
+    "part",
+    "rest",
+    "field_repair",
+    "claim_repair",
+    "regenerate",
+    "sample",
+    "dispute",
+    "judge",
 ]
 TOKEN_COUNTS = (
     "input_tokens",
@@ -21,7 +29,7 @@ TOKEN_COUNTS = (
     "reasoning_tokens",
 )
 Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, in pixels."""
+"""Left, top, right and bottom: in pixels, or in points on the page of a PDF."""
 
 
 @dataclass(slots=True)

@@ -145,7 +145,7 @@ class Receipt(BaseModel):
         ("-c", "empty.txt", " \n", "empty.txt is empty"),
         ("-c", "old.txt", "Café".encode("cp1252"), "old.txt is not UTF-8"),
         ("-c", "wide.txt", "Shop".encode("utf-16"), "wide.txt is not UTF-8"),
-        ("-c", "scan.pdf", pdf(""), "probably a scan"),
+        ("-c", "scan.pdf", pdf(""), "is empty"),
         ("-c", "torn.pdf", pdf(RECEIPT)[:200], "cannot be read as a PDF"),
         ("-s", "gone.json", None, "gone.json: No such file"),
         ("-s", "bad.json", "{", "bad.json is not valid JSON"),
@@ -169,7 +169,7 @@ def test_a_bad_input_gives_one_line(cove, flag, name, content, cause):
 def test_a_missing_extra_names_its_install_command(cove, monkeypatch):
     assert_one_line(cove(*RUN), 2, "[local]")
     write("receipt.pdf", pdf(RECEIPT))
-    monkeypatch.setitem(sys.modules, "pypdf", None)
+    monkeypatch.setitem(sys.modules, "pdfplumber", None)
     assert_one_line(cove("run", "receipt.pdf"), 2, "[pdf]")
 
 
@@ -184,14 +184,14 @@ def test_control_characters_and_markup_stay_text(cove, schema, cut):
     assert out.replace("\n", "").isprintable()
 
 
-def test_check_loads_no_provider_or_model_runtime():
+def test_check_loads_no_provider_or_database():
     code = """
 import sys
 from cove_core.apps.cli import main
 try:
     main(["check", "--example"])
 finally:
-    print({"openai", "sqlalchemy", "numpy", "ctranslate2", "pypdf"} & set(sys.modules))
+    print({"openai", "sqlalchemy", "ctranslate2", "pdfplumber"} & set(sys.modules))
 """
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, env=environment)
@@ -301,3 +301,28 @@ def test_a_killed_batch_resumes_without_paying_twice(cove, server):
     summary = json.loads(cove(*batch, "--json").out)
     assert (summary["rows"], summary["resumed"], summary["input_tokens"]) == (6, 3, 66)
     assert len(server.requests) == 7
+
+
+def test_the_command_takes_rules_a_locale_a_calibration_and_a_judge(cove, server):
+    write("own.py", "def cheap(value):\n    return value['total'] < 1 or 'It costs too much.'")
+    checked = cove(
+        "check", "reply.txt", "-c", "receipt.txt", "-s", "schema.json", "--rules", "own.py:cheap"
+    )
+    assert checked.status == 3 and "It costs too much." in checked.out
+
+    write("date.txt", "Date: 03/04/2026")
+    statuses = [
+        cove("check", "-c", "date.txt", "--locale", name, stdin='{"date": "2026-04-03"}').status
+        for name in ("en_GB", "en_US")
+    ]
+    assert statuses == [0, 3]
+
+    write("fit.json", json.dumps({"format": 2, "priors": {"document": -9}, "signals": {}}))
+    write("rows.jsonl", json.dumps({"context": RECEIPT, "reply": GOOD}))
+    cove("batch", "rows.jsonl", "-o", "out.jsonl", "-s", "schema.json", "--calibration", "fit.json")
+    assert json.loads(Path("out.jsonl").read_text())["confidence"] < 0.1
+
+    write("note.txt", "Ann wrote to Bob.")
+    server.script("Ann wrote to Bob.", {"rulings": []})
+    cove("run", "note.txt", "Who wrote it?", "--base-url", server.url, "--judge", "large")
+    assert [request["model"] for request in server.requests][1:] == ["large"]

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from cove_core import Cove, Policy, UsageError, verify
-from cove_core.cases.images import image_url
+from cove_core.cases.images import image_urls
 
 OBJECT = {"type": "object"}
 # Out of reading order, with one misread letter, as OCR gives them.
@@ -49,12 +49,12 @@ def test_the_media_type_comes_from_the_content(tmp_path):
     (path := tmp_path / "scan.png").write_bytes(content)
     url = "data:image/jpeg;base64," + base64.b64encode(content).decode()
     for image in (path, str(path), content, url.replace("jpeg", "png")):
-        assert image_url(image, Policy()) == url
+        assert image_urls([image], Policy()) == [url]
 
 
 def test_a_link_is_passed_on_and_never_read():
     link = "https://images.invalid/scan.png"
-    assert image_url(link, Policy()) == link
+    assert image_urls([link], Policy()) == [link]
     assert verify("It says 5.", images=[link], policy=SCRIPTED).verdict == "unchecked"
 
 

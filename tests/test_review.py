@@ -139,11 +139,11 @@ def test_decisions_fit_a_calibration(review):
     assert report.confidence > 0.8 and fitted.confidence(report) == pytest.approx(0.25, abs=0.1)
 
 
-def test_too_few_decisions_for_a_fit_still_reach_the_memory(review):
+def test_too_few_decisions_for_a_fit_change_nothing(review):
     batch(WRONG)
     decide(FIX)
     assert "at least 5 right" in review(*LEARN, "--calibration", "fit.json", status=2)
-    assert corrected() == {"total": 1} and not Path("fit.json").exists()
+    assert corrected() == {} and not Path("fit.json").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,30 @@
 """The review page, a report's file and a notebook's cell, in headless Chromium."""
 
+import csv
+import datetime
 import json
 import os
 import shutil
 from pathlib import Path
 
+import files
+import openpyxl
 import pytest
 from invoices import ASK, GOOD, INVENTED_TOTAL, INVOICE, ROWS, Invoice, Itemised
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from cove_core import Cove, Finding, Passage, Policy, Reply, ScriptedModel, run_batch, verify
+from cove_core import (
+    Cove,
+    Finding,
+    Passage,
+    Policy,
+    Reply,
+    ScriptedModel,
+    export,
+    run_batch,
+    verify,
+)
 from cove_core.apps.cli import main
 
 WRONG = {**GOOD, "total": 83.0}
@@ -32,6 +46,7 @@ def browser():
 def tabs(browser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with browser.new_context() as context:
+        context.set_default_timeout(15_000)
         errors = []
         context.on("weberror", lambda error: errors.append(error.error))
         yield context
@@ -203,8 +218,9 @@ def test_markup_in_every_field_stays_text(tabs):
     row = {"id": MARKUP, "prompt": f"Read {MARKUP}", "context": [f"{MARKUP} n: 5", MARKUP]}
     replies = [{MARKUP: MARKUP, "n": MARKUP}, {"n": 5}]
     page = review(tabs, replies, [row], max_calls=2, schema=schema, checks=[check])
-    for part in ("#title", "nav", ".cove-question", ".cove-path", ".cove-value", "del", "details"):
+    for part in ("#title", ".cove-question", ".cove-path", ".cove-value", "del", "details"):
         expect(page.locator(part).first).to_contain_text(MARKUP[:40])
+    expect(page.locator("nav button")).to_have_attribute("title", MARKUP)
     for part in (".cove-finding", ".cove-passage"):
         expect(page.locator(part).first).to_contain_text(MARKUP)
     page.locator(".cove-path").first.click()
@@ -247,19 +263,19 @@ def test_an_image_is_shown_with_a_box_round_the_chosen_field(tabs):
     assert (box["y"] - image["y"]) / image["height"] == pytest.approx(0.5, abs=0.03)
 
 
-def test_a_thousand_reports(tabs):
+def test_the_least_confident_answers_come_first(tabs):
     rows = [
-        {"id": n, "context": INVOICE, "reply": WRONG if n % 10 == 9 else GOOD} for n in range(1_000)
+        {"id": n, "context": INVOICE, "reply": WRONG if n % 10 == 9 else GOOD} for n in range(30)
     ]
     page = review(tabs, [], rows)
     confidences = list(map(float, page.locator("nav .confidence").all_text_contents()))
-    assert len(confidences) == 1_000 and confidences == sorted(confidences)
+    assert len(confidences) == 30 and confidences == sorted(confidences)
     expect(page.locator(".cove-report")).to_have_count(1)
     press(page, "r r")
     page.locator("nav button").last.click()
     press(page, "a")
-    expect(page.locator("#place")).to_have_text("3 of 1,000")
-    assert save(page) == {"9": "reject", "19": "reject", "998": "accept"}
+    expect(page.locator("#place")).to_have_text("3 of 30")
+    assert save(page) == {"9": "reject", "19": "reject", "28": "accept"}
 
 
 def test_a_narrow_window_never_scrolls_sideways(tabs):
@@ -284,3 +300,144 @@ def test_a_cell_needs_no_script_and_styles_nothing_else_in_its_notebook(tabs):
             .flatMap((list) => list.replace(/:is\\(.*?\\)/g, "").split(", "));
     }""")
     assert len(selectors) > 20 and all(one.startswith(".cove-report") for one in selectors)
+
+
+def field(page, path):
+    return page.locator(".cove-path").get_by_text(path, exact=True)
+
+
+def correct_field(page, path, text):
+    field(page, path).click()
+    correct(page, text)
+
+
+def test_an_editor_follows_the_type_and_format_of_its_field(tabs):
+    lacking = {"vendor": GOOD["vendor"], "date": GOOD["date"]}
+    page = review(tabs, [lacking])
+    expect(page.locator(".cove-passage mark")).to_have_text(["Larkfield Tools Ltd", "14 May 2026"])
+    cases = {
+        "total": {
+            "4,818.62": "4818.62",
+            "€ 4.818,62": "4818.62",
+            "(12.50)": "-12.50",
+            "1,234": None,
+            "x": None,
+        },
+        "date": {
+            "15 April 2026": "2026-04-15",
+            "31.1.2026": "2026-01-31",
+            "3. März 2026": "2026-03-03",
+            "2026-22-10": None,
+            "04/05/2026": None,
+        },
+        "number": {"0042": "0042", "42": '"42"'},
+    }
+    for path, readings in cases.items():
+        for text, kept in readings.items():
+            correct_field(page, path, text)
+            if kept:
+                expect(page.locator(f"[data-path='\"{path}\"'] .correction")).to_have_text(kept)
+            else:
+                expect(page.locator("#typed")).to_have_attribute("aria-invalid", "true")
+                press(page, "Escape")
+    assert save(page) == {"r0": {"total": -12.5, "date": "2026-03-03", "number": "42"}}
+
+
+def test_no_slip_decides_an_unseen_row_or_loses_a_correction(tabs):
+    page = review(tabs, [{**WRONG, "number": "ZZ-1"}, GOOD, GOOD, RuntimeError("no luck")])
+    page.get_by_text("Rows with an error: 1").click()
+    expect(page.locator("#errors li")).to_contain_text("r3: RuntimeError: no luck")
+    expect(page.locator(".cove-reason")).to_contain_text("Look at number, total.")
+    correct_field(page, "total", "99.6")
+    expect(page.locator("#count")).to_have_text("0 of 3 decided")
+    press(page, "r k w")
+    assert json.loads(page.locator("#typed").input_value())["total"] == 99.6
+    press(page, "Escape")
+    page.get_by_role("button", name="Accept").dblclick()
+    assert save(page) == {"r0": {"total": 99.6}}
+
+
+def test_one_row_of_two_thousand_is_found_at_once(tabs):
+    folder = "incoming/2026/suppliers/north/"
+    rows = [
+        {"id": f"{folder}{n}.pdf", "context": f"Ref R{n}X", "reply": "Ref"} for n in range(2_000)
+    ]
+    page = review(tabs, [], rows, schema=None)
+    press(page, "/")
+    page.keyboard.insert_text("r1234x")
+    expect(page.locator("nav button:visible .name")).to_have_text(["…rth/1234.pdf"])
+    press(page, "Enter r")
+    page.get_by_label("Search").fill("")
+    page.get_by_label("Show").select_option("decided")
+    expect(page.locator("nav button:visible")).to_have_count(1)
+
+
+def test_a_mixed_folder_becomes_a_table_of_the_corrected_values(tabs):
+    Path("in").mkdir()
+    makers = {"a.pdf": files.pdf, "b.docx": files.word, "c.xlsx": files.sheet, "d.html": files.html}
+    makers["e.eml"] = lambda lines: files.mail(pdf=files.pdf(lines))
+    right = {}
+    for at, (name, make) in enumerate(makers.items()):
+        right[name] = {**GOOD, "number": f"LT-8820{at}", "items": ROWS}
+        Path("in", name).write_bytes(make(files.lines_of(number=right[name]["number"])))
+    extra = {"name": "Hammer", "quantity": 1, "amount": 5.0}
+    slips = {"a.pdf": {"total": 120}, "b.docx": {"items": [extra, ROWS[0]]}}
+    model = ScriptedModel([data | slips.get(name, {}) for name, data in right.items()])
+    run_batch(
+        "in",
+        "results.jsonl",
+        Cove(model, policy=Policy(max_calls=1)),
+        schema=Itemised,
+        concurrency=1,
+    )
+    cove("review", "results.jsonl", "--input", "in")
+    page = visit(tabs)
+    page.get_by_label("Your name").fill("AP")
+
+    page.get_by_title("a.pdf").click()
+    press(page, "e")
+    page.locator("svg text", has_text="99.60").click()
+    press(page, "Enter")
+    page.get_by_title("b.docx").click()
+    page.get_by_role("button", name="Remove items[0]").click()
+    page.get_by_role("button", name="Add a row to items").click()
+    press(page, "Escape")
+    for key, value in ROWS[1].items():
+        correct_field(page, f"items[2].{key}", str(value))
+    press(page, "a")
+    save(page)
+    cove("export", "results.jsonl", "-d", "results.decisions.json", "-o", "table.xlsx")
+
+    book, day = openpyxl.load_workbook("table.xlsx"), datetime.datetime(2026, 5, 14)
+    assert [(*row[:5], row[6]) for row in book["answers"].values][1:] == [
+        (name, data["vendor"], data["number"], day, 99.6, "AP" if name in slips else "COVE")
+        for name, data in right.items()
+    ]
+    lines = [(name, at, *row.values()) for name in right for at, row in enumerate(ROWS, 1)]
+    assert [row[:5] for row in book["items"].values][1:] == lines
+
+    with page.expect_download() as download:
+        press(page, "t")
+    export("results.jsonl", "table.csv", "results.decisions.json")
+    ours, theirs = (
+        Path(name).read_text("utf-8-sig") for name in ("table.csv", download.value.path())
+    )
+    assert list(csv.reader(ours.splitlines())) == list(csv.reader(theirs.replace("99.60", "99.6").splitlines()))
+
+
+def test_small_print_is_zoomed_into_view_on_a_phone(tabs):
+    def small_print(canvas):
+        canvas.scale(0.4, 0.4)
+        files.print_on(canvas, files.LINES)
+
+    Path("in").mkdir()
+    Path("in/a.pdf").write_bytes(files.pdf([["Cover letter"]], small_print))
+    run_batch(
+        "in", "results.jsonl", Cove(ScriptedModel([{**GOOD, "items": ROWS}])), schema=Itemised
+    )
+    cove("review", "results.jsonl", "--input", "in")
+    page = visit(tabs)
+    page.set_viewport_size({"width": 360, "height": 640})
+    field(page, "items[1].amount").click()
+    expect(page.locator("rect.chosen")).to_be_in_viewport(ratio=1)
+    assert page.locator("rect.chosen").bounding_box()["height"] >= 15

@@ -26,6 +26,8 @@ class Case:
     """No context was given, so the source is the caller's prompt, which may hold no facts."""
     source_is_missing: bool = False
     """A context was given, but it is empty, and no image stands in for it."""
+    unread: Sequence[str] = ()
+    """The parts of a file that could not be read."""
     question: str = ""
     system: str = ""
     """The text of the prompt's system messages."""

@@ -3,34 +3,24 @@
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.util import find_spec
 from io import BytesIO
+from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from cove_core.cases.onnx_runtime import onnx_runtime
+from cove_core.cases.ocr import ocr_of
 from cove_core.errors import UsageError
-from cove_core.policy import Ocr, Policy
-from cove_core.records import Box
+from cove_core.policy import Policy
+from cove_core.text.layout import Layout
+from cove_core.text.reading_order import Word, lay_out
+from cove_core.text.source import Passage
 
-_MEDIA_TYPES = {
-    "PNG": "image/png",
-    "JPEG": "image/jpeg",
-    "WEBP": "image/webp",
-    "GIF": "image/gif",
-    "BMP": "image/bmp",
-    "TIFF": "image/tiff",
-}
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+# Those that providers take. Pillow calls a camera's JPEG with a second frame "MPO".
+_MEDIA_TYPES = {name: f"image/{name.lower()}" for name in _FORMATS[:4]} | {"MPO": "image/jpeg"}
 _MAX_BYTES_PER_PIXEL = 4
-
-
-class Word(NamedTuple):
-    """A word, or a few words that OCR read as one piece."""
-
-    text: str
-    box: Box
+_ORIENTATION = 0x0112
 
 
 @dataclass(slots=True)
@@ -47,9 +37,18 @@ class Picture:
     def words(self, policy: Policy) -> list[Word]:
         """Empty if OCR is off or not installed, or if the image is a link."""
         if self._words is None:
-            ocr = _ocr(policy) if self.content else None
+            ocr = ocr_of(policy) if self.content else None
             self._words = [Word(*word) for word in ocr(self.content)] if ocr else []
         return self._words
+
+    def passage(self, policy: Policy, **metadata: Any) -> Passage:
+        text, boxes = lay_out(self.words(policy))
+        return Passage(text, metadata, layout=Layout(boxes, [], True, self.size, self.draw))
+
+    def draw(self) -> Any:
+        from PIL import Image as Pillow
+
+        return Pillow.open(BytesIO(self.content))
 
 
 Image = str | bytes | PathLike[str] | Picture
@@ -57,27 +56,29 @@ Image = str | bytes | PathLike[str] | Picture
 
 
 def load_images(images: Sequence[Image], policy: Policy) -> list[Picture]:
-    """Read each image once. Raises `UsageError` for one that no model could take."""
-    return [_load(image, policy) for image in images]
+    """One for each page. Raises `UsageError` for an image that no model could take."""
+    return [picture for image in images for picture in _load(image, policy)]
 
 
-def image_url(image: Image, policy: Policy) -> str:
-    """The image as a URL that a vision model takes."""
-    picture = _load(image, policy)
-    return picture.link or f"data:{picture.media_type};base64,{b64encode(picture.content).decode()}"
+def image_urls(images: Sequence[Image], policy: Policy) -> list[str]:
+    """As a vision model takes them."""
+    return [
+        one.link or f"data:{one.media_type};base64,{b64encode(one.content).decode()}"
+        for one in load_images(images, policy)
+    ]
 
 
-def _load(image: Image, policy: Policy) -> Picture:
+def _load(image: Image, policy: Policy) -> list[Picture]:
     if isinstance(image, Picture):
-        return image
+        return [image]
     if isinstance(image, bytes):
-        return _read(BytesIO(image), "The image", policy)
+        return read_pictures(BytesIO(image), "The image", policy)
     if not isinstance(image, str | PathLike):
         raise UsageError(f"An image must be a path, bytes or a URL, not {type(image).__name__}.")
     if isinstance(image, str) and image[:8].lower().startswith(("http://", "https://")):
-        return Picture(link=image)
+        return [Picture(link=image)]
     if isinstance(image, str) and image.startswith("data:"):
-        return _read(BytesIO(_decode(image)), "The image in the data: URL", policy)
+        return read_pictures(BytesIO(_decode(image)), "The image in the data: URL", policy)
     name = f"The image {str(image)[:200]!r}"
     try:
         file = Path(image).open("rb")  # noqa: SIM115
@@ -85,7 +86,7 @@ def _load(image: Image, policy: Policy) -> Picture:
         cause = getattr(error, "strerror", error)
         raise UsageError(f"{name} cannot be opened: {cause}.") from error
     with file:
-        return _read(file, name, policy)
+        return read_pictures(file, name, policy)
 
 
 def _decode(url: str) -> bytes:
@@ -95,46 +96,50 @@ def _decode(url: str) -> bytes:
         raise UsageError(f"The image's data: URL is not valid base64: {error}.") from error
 
 
-def _read(file: BinaryIO, name: str, policy: Policy) -> Picture:
-    """Only the header is decoded, so an oversized image is refused at once."""
+def read_pictures(file: BinaryIO, name: str, policy: Policy) -> list[Picture]:
+    """Upright, and in a format that providers take. The limits are checked on the headers."""
     from PIL import Image as Pillow
+    from PIL import ImageSequence
 
     limit = f"past the limit of {policy.max_image_pixels:,} pixels (Policy.max_image_pixels)"
+    if (size := file.seek(0, 2)) > _MAX_BYTES_PER_PIXEL * policy.max_image_pixels:
+        raise UsageError(f"{name} has {size:,} bytes, which is {limit}.")
     try:
-        header = Pillow.open(file, formats=list(_MEDIA_TYPES))
+        image = Pillow.open(file, formats=_FORMATS)
+        pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        require_few_pages(pages, name, policy)
+        for page in islice(ImageSequence.Iterator(image), pages):
+            if page.width * page.height > policy.max_image_pixels:
+                raise UsageError(f"{name} has {page.width:,} × {page.height:,} pixels, {limit}.")
+        is_upright = "exif" not in image.info or image.getexif().get(_ORIENTATION, 1) == 1
+        if is_upright and image.format in _MEDIA_TYPES:
+            file.seek(0)
+            return [Picture(file.read(), _MEDIA_TYPES[image.format], image.size)]
+        return list(map(picture_of, islice(ImageSequence.Iterator(image), pages)))
+    except UsageError:
+        raise
     except Pillow.DecompressionBombError as error:
         raise UsageError(f"{name} is too large to decode, or {limit}.") from error
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{name} is not a readable {', '.join(_MEDIA_TYPES)} file.") from error
-    if header.width * header.height > policy.max_image_pixels:
-        raise UsageError(f"{name} has {header.width:,} × {header.height:,} pixels, {limit}.")
-    if file.seek(0, 2) > _MAX_BYTES_PER_PIXEL * policy.max_image_pixels:
-        raise UsageError(f"{name} has {file.tell():,} bytes, which is {limit}.")
-    file.seek(0)
-    # Pillow calls a camera's JPEG with a second frame "MPO".
-    return Picture(file.read(), _MEDIA_TYPES.get(header.format or "", "image/jpeg"), header.size)
+    except (OSError, ValueError, TypeError, SyntaxError) as error:  # Pillow raises all four
+        raise UsageError(f"{name} is not a readable {', '.join(_FORMATS)} file.") from error
 
 
-def _ocr(policy: Policy) -> Ocr | None:
-    if callable(policy.ocr):
-        return policy.ocr
-    return rapid_ocr if policy.ocr and find_spec("rapidocr") else None
+def picture_of(image: Any) -> Picture:
+    """From a Pillow image."""
+    from PIL import ImageOps
+
+    kind, file = "JPEG" if image.format in ("JPEG", "MPO") else "PNG", BytesIO()
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I;16"):  # a plain conversion would turn all but black to white
+        image = image.convert("I").point(lambda level: level / 256).convert("L")
+    image = image if image.mode in ("1", "L", "RGB", "RGBA") else image.convert("RGB")
+    image.save(file, kind, quality=92)
+    return Picture(file.getvalue(), _MEDIA_TYPES[kind], image.size)
 
 
-def rapid_ocr(content: bytes) -> list[Word]:
-    """The `ocr` extra: RapidOCR, whose models come with the package."""
-    result = _rapid_engine()(content)
-    if not getattr(result, "txts", None):
-        return []
-    return [
-        Word(text, (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()))
-        for text, corners in zip(result.txts, result.boxes, strict=True)
-    ]
-
-
-@cache
-def _rapid_engine() -> Any:
-    onnx_runtime()
-    from rapidocr import RapidOCR
-
-    return RapidOCR(params={"Global.log_level": "critical"})
+def require_few_pages(pages: int, name: str, policy: Policy) -> None:
+    if pages > policy.max_pages:
+        raise UsageError(
+            f"{name} has {pages:,} pages, past the limit of {policy.max_pages:,} "
+            "(Policy.max_pages)."
+        )

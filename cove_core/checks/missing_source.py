@@ -1,4 +1,4 @@
-"""A source that was given, but is empty, supports nothing."""
+"""A source that was given, but is empty or unread, supports nothing."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,9 @@ from cove_core.schemas.paths import leaves
 
 
 def check_source_is_there(answer: Answer) -> Iterator[Finding]:
+    if unread := answer.case.unread:
+        more = f", and {len(unread) - 5:,} more" if len(unread) > 5 else ""
+        yield Finding("unread_source", "", f"This was not read: {'; '.join(unread[:5])}{more}.")
     if answer.case.source_is_missing and _asserts_something(answer.data):
         yield Finding("no_source", "", "The source is empty, so nothing supports the answer.")
 

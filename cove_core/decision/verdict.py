@@ -15,6 +15,8 @@ _VETO_UNDER_THE_PAPER = (
     "rule_broken",
     "check_error",
     "no_source",
+    "unread_source",
+    "parts_disagree",
     "tests_not_run",
     "inconsistent",
     "unknown_finish",

@@ -15,6 +15,7 @@ from cove_core.memory.pointers import pointed_at
 from cove_core.models.base import Model, Reply, Request
 from cove_core.models.messages import Message, all_text, begun_reply
 from cove_core.models.withdrawals import Withdrawals
+from cove_core.parts.splitting import is_overflow
 from cove_core.prevention import without_echoes
 from cove_core.reading import Reading
 from cove_core.records import Edit, Finding, Purpose
@@ -52,6 +53,8 @@ Steps = Generator[Step, Any, T]
 class Attempts:
     case: Case
     lessons: Lessons
+    prompt: list[Message]
+    """The caller's own."""
     messages: list[Message]
     """The first request."""
     provider_schema: dict[str, Any] | None
@@ -64,6 +67,10 @@ class Attempts:
     best: Report | None = None
     spent: str | None = None
     """The budget that stopped a call, if one did."""
+    mean_logprob: float | None = None
+    """Of the first reply."""
+    is_in_parts: bool = False
+    """The source is too long for the model, so the whole answer cannot be asked for again."""
     opinion: Check | None = None
     """What the judge said, once it has been asked."""
     guesses: Guesses = field(default_factory=Guesses)
@@ -86,6 +93,9 @@ class Attempts:
             if cap != request.max_tokens and _refuses_token_cap(outcome, cap):
                 # The model's own limit is then the lower one, so the budget holds without a cap.
                 outcome = yield Ask(model, replace(admitted, max_tokens=request.max_tokens))
+        if is_overflow(outcome) and self.best:
+            self.spent = "window"
+            return None
         if isinstance(outcome, Exception) and not self.budget.out_of_time:
             if report := self.report():
                 vars(outcome)["cove_report"] = report
@@ -138,7 +148,8 @@ class Attempts:
         unsettled = [
             fault
             for fault in report.faults
-            if fault.code == "ambiguous" and not any(overlap(fault.path, p) for p in patch)
+            if fault.code in ("ambiguous", "parts_disagree")
+            and not any(overlap(fault.path, p) for p in patch)
         ]
         return (yield from self.edited(report, data, edits, unsettled))
 

@@ -25,12 +25,22 @@ class Budget:
         self.calls: list[Call] = []
         self._policy = policy
         self._tokens, self._cost = 0, 0.0
+        self._uncounted = self._rests = 0
         self._density = _TOKENS_PER_CHARACTER
         self._deadline = time.monotonic() + (policy.max_seconds or math.inf)
 
     @property
     def calls_left(self) -> int:
-        return self._policy.max_calls - len(self.calls)
+        return self._policy.max_calls - len(self.calls) + self._uncounted
+
+    def count_calls_anew(self, spent: int = 0) -> None:
+        """Each part of a long source has `max_calls` of its own, and so has the merged answer."""
+        self._uncounted = len(self.calls) - spent
+
+    def excuse_last_call(self) -> None:
+        """It brought more rows of the source, and so belongs to the call before it."""
+        self._rests += 1
+        self._uncounted += self._rests < self._policy.max_parts
 
     @property
     def seconds_left(self) -> float | None:

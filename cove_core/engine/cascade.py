@@ -25,9 +25,11 @@ from cove_core.schemas.paths import MISSING, Path, parse_path, value_at
 from cove_core.text.masks import is_masked
 
 # These say that something may be wrong, but not what: there is nothing to tell the model.
-_UNNAMED = frozenset(("low_confidence", "low_score", "fingerprint_drift"))
+_UNNAMED = frozenset(("low_confidence", "low_score", "fingerprint_drift", "parts_disagree"))
 # These are not the model's doing, and no answer can pass while one stands.
-_BEYOND_THE_MODEL = frozenset(("check_error", "no_source", "tests_not_run", "unknown_finish"))
+_BEYOND_THE_MODEL = frozenset(
+    ("check_error", "no_source", "unread_source", "tests_not_run", "unknown_finish")
+)
 
 
 class Cascade:
@@ -78,6 +80,8 @@ class Cascade:
             return (yield from self._repair_fields(best, targets, model))
         if self._follows_part_requests and (claims := claims_of(best, faults)):
             return (yield from self._repair_claims(best, claims, model))
+        if self._attempts.is_in_parts:
+            return None
         return (yield from self._regenerate(best, faults, targets, model))
 
     def _repair_fields(self, best: Report, targets: Targets, model: Model) -> Steps[Any]:
@@ -85,6 +89,8 @@ class Cascade:
         for path, target in targets.items():
             target.reasons += [f"{as_json(value)} is wrong too." for value in self._rejected[path]]
         text = field_request(best, targets, self._case)
+        if attempts.is_in_parts and self._case.source.text in text:
+            return None
         reply = yield from attempts.ask(attempts.part_request("field_repair", best, text), model)
         if not reply:
             return None

@@ -70,6 +70,7 @@ class Run:
         attempts = Attempts(
             case=self.case,
             lessons=lessons,
+            prompt=self.prompt,
             messages=messages,
             provider_schema=provider_schema(self.prompt, self.case),
             model=self.model,
@@ -105,7 +106,7 @@ class Run:
 
 def _to_learn_from(attempts: Attempts) -> tuple[Report, Report] | None:
     """The first report and the last, filed under the model that really gave the first reply."""
-    if attempts.first is None or (final := attempts.report()) is None:
+    if attempts.first is None or (final := attempts.report()) is None or not final.calls:
         return None
     attempts.lessons.signature["model"] = final.calls[0].model[:200]
     is_providers_doing = ending_of(final.calls[0].finish_reason) in ("broken", "unknown")

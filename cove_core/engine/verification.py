@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypedDict, Unpack, get_args
 from cove_core.cases.case import Case
 from cove_core.cases.conversation import Citation, Turn, read_turns
 from cove_core.cases.images import Image, load_images
+from cove_core.cases.source_file import SourceFile, as_text
 from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS, detect_task
 from cove_core.checks.protocol import Answer, Check, Rule
 from cove_core.checks.running import Checking, require_known_names, run_checks
@@ -33,7 +34,7 @@ class Options(TypedDict, total=False):
     """What an answer is checked against. `verify` and the methods of `Cove` all take these."""
 
     schema: Any
-    context: Context | None
+    context: Context | SourceFile | Sequence[SourceFile] | None
     question: str | None
     conversation: Prompt | None
     citations: Sequence[Citation]
@@ -57,7 +58,7 @@ def verify(
     reply: str,
     schema: Any = None,
     *,
-    context: Context | None = None,
+    context: Context | SourceFile | Sequence[SourceFile] | None = None,
     question: str | None = None,
     conversation: Prompt | None = None,
     citations: Sequence[Citation] = (),
@@ -74,7 +75,7 @@ def verify(
     Args:
         reply: The model's text.
         schema: A Pydantic model, any type that Pydantic takes, or a JSON Schema dict.
-        context: The source: a text, or a list of texts or `Passage`s.
+        context: The source: a text, a `Passage`, what `read_file` gives, or a list of these.
         question: What the model was asked.
         conversation: The messages that led to the reply, with any tool calls and results.
         citations: Those that the provider gave beside the reply's text.
@@ -112,13 +113,13 @@ def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
     schema, task = options.get("schema"), options.get("task")
     if task is not None and task not in _TASKS:
         raise UsageError(f"task must be one of {_TASKS}, not {task!r}.")
-    source = Source(options.get("context"), policy.locale)
+    material = _material(options, policy)
+    source, images = Source(material.passages or None, policy.locale), material.images
     if len(source.text) > policy.max_source_chars:
         raise UsageError(
             f"The source has {len(source.text):,} characters, past the limit of "
             f"{policy.max_source_chars:,} (Policy.max_source_chars)."
         )
-    images = load_images(_several(options.get("images")), policy)
     tests, checks = _several(options.get("tests")), _several(options.get("checks"))
     if tests and policy.runner is None:
         raise UsageError(
@@ -134,6 +135,7 @@ def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
         schema=None if schema is None else compile_schema(schema),
         source=source,
         source_is_missing=options.get("context") is not None and not (source or images),
+        unread=material.unread,
         question=options.get("question") or _last_request(turns),
         system="\n\n".join(turn.text for turn in turns if turn.role == "system"),
         turns=turns,
@@ -212,6 +214,15 @@ def judge(
         checked: Verdict = "pass" if _was_checked(report, case) else "unchecked"
         report.verdict = checked if stands else "review"
     return report
+
+
+def _material(options: Options, policy: Policy) -> SourceFile:
+    given = SourceFile(images=load_images(_several(options.get("images")), policy))
+    material = SourceFile.join([*_several(options.get("context")), given])
+    if policy.send_images:
+        return material
+    words = (as_text(one, policy, f"image {at}") for at, one in enumerate(material.images, 1))
+    return SourceFile.join([replace(material, images=[]), *words])
 
 
 def _turns(conversation: Prompt | None) -> list[Turn]:

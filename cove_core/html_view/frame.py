@@ -9,8 +9,8 @@ from cove_core.html_view.elements import Html, join, tag
 _PACKAGE = "cove_core.html_view"
 
 
-def page(title: str, body: Html, script: Html | None = None) -> str:
-    style = join(asset(_PACKAGE, "report.css"), asset(_PACKAGE, "page.css"))
+def page(title: str, body: Html, script: Html | None = None, own_style: Html | None = None) -> str:
+    style = join(asset(_PACKAGE, "report.css"), asset(_PACKAGE, "page.css"), own_style)
     policy = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}"
     if script:
         policy += f"; img-src data:; script-src {_hash(script)}"

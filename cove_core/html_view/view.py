@@ -57,6 +57,7 @@ class View:
                 " ",
                 tag("span", "quiet", tally(report.evidence, report.calls)),
             ),
+            tag("p", "reason", _reason(report)),
             tag("p", "question", tag("span", "quiet", "Asked: "), shortened(question, 1_000))
             if question and not is_in_source
             else None,
@@ -105,6 +106,7 @@ class View:
             data_row=row.number,
             data_path=None if row.path is None else json.dumps(row.path),
             data_value=None if row.path is None or is_missing else _exact(row.value),
+            data_confidence=min(filter(None, (one.confidence for one in evidence)), default=None),
             data_suggestion=next(suggestions, None),
         )
 
@@ -170,6 +172,22 @@ class View:
 
     def _value(self, value: Any) -> str:
         return shortened(as_text(value), self._size.chars // 8)
+
+
+def _reason(report: Shown) -> str:
+    """The verdict, in a sentence."""
+    faults = [finding for finding in report.findings if finding.severity != "warning"]
+    fields = list(dict.fromkeys(fault.path for fault in faults if fault.path))
+    cause = faults[0].message if faults else ""
+    if fields:
+        more = f" and {len(fields) - 3:,} more" if len(fields) > 3 else ""
+        cause = f"Look at {', '.join(fields[:3])}{more}."
+    return {
+        "pass": "It passed, because every check that applies to it held.",
+        "unchecked": "Nothing could be checked, so the confidence is only that of any answer.",
+        "review": f"It needs a review, because the evidence is against it or too weak. {cause}",
+        "fail": f"It failed, because it has no usable value as it stands. {cause}",
+    }[report.verdict]
 
 
 def _heading(text: str) -> Html:

@@ -68,7 +68,8 @@ class LocalModel(Model):
         tokens = list(self._tokenizer.encode(text, add_special_tokens=False).ids)
         if len(tokens) >= self._window:
             raise UsageError(
-                f"The prompt has {len(tokens):,} tokens, and {self.name} takes {self._window:,}."
+                f"The prompt has {len(tokens):,} tokens, and the context window of {self.name} "
+                f"takes {self._window:,}."
             )
         return tokens
 

@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from cove_core.cases.case import Case
-from cove_core.cases.images import image_url
+from cove_core.cases.images import image_urls
 from cove_core.models.messages import (
     INSTRUCTING,
     Message,
@@ -43,7 +43,7 @@ def prepare(
     passages = [] if case.source_is_prompt else case.source.passages
     unseen = "\n\n".join(passage.text for passage in passages if not _quotes(shown, passage.text))
     present = image_urls_in(prompt)
-    urls = [url for image in case.images if (url := image_url(image, case.policy)) not in present]
+    urls = [url for url in image_urls(case.images, case.policy) if url not in present]
     if not (blocks or unseen or urls or solved):
         return prompt
 

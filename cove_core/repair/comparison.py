@@ -37,7 +37,7 @@ class Comparison:
 
     def _compare(self, a: Any, b: Any, path: Path, node: Node) -> Iterator[Path]:
         if node.get(CRITICAL_KEYWORD):
-            agree = _canonical(a) == _canonical(b)
+            agree = canonical(a) == canonical(b)
         elif isinstance(a, dict) and isinstance(b, dict):
             for key in {**a, **b}:
                 yield from self._compare(a.get(key), b.get(key), (*path, key), node.child(key))
@@ -49,7 +49,7 @@ class Comparison:
         elif _are_prose(a, b) or (isinstance(a, str) and isinstance(b, str) and not path):
             agree = self._texts_agree(a, b)
         else:
-            agree = self._marked or _canonical(a) == _canonical(b)
+            agree = self._marked or canonical(a) == canonical(b)
         if not agree:
             yield path
 
@@ -99,17 +99,17 @@ def _are_prose(*values: Any) -> bool:
 def _identity(row: Any, critical: list[str]) -> Any:
     """What makes two rows the same row: their critical fields, or else all but their prose."""
     if not isinstance(row, dict):
-        return _canonical(row)
+        return canonical(row)
     keys = critical or [key for key, value in row.items() if not _are_prose(value)]
-    return _canonical({key: row.get(key) for key in keys} if keys else " ".join(row.values()))
+    return canonical({key: row.get(key) for key in keys} if keys else " ".join(row.values()))
 
 
-def _canonical(value: Any) -> Any:
+def canonical(value: Any) -> Any:
     """A hashable form that ignores case, spacing, a closing full stop and the order of lists."""
     if isinstance(value, dict):
-        return frozenset((k, _canonical(v)) for k, v in value.items() if v is not None)
+        return frozenset((k, canonical(v)) for k, v in value.items() if v is not None)
     if isinstance(value, list):
-        return frozenset(Counter(map(_canonical, value)).items())
+        return frozenset(Counter(map(canonical, value)).items())
     return " ".join(value.casefold().split()).rstrip(".") if isinstance(value, str) else value
 
 

@@ -17,6 +17,7 @@ from cove_core.text.currencies import Currency
 from cove_core.text.dates import Date, find_dates
 from cove_core.text.folding import FoldedText, Place, Word, find_words, fold, splits_word
 from cove_core.text.language import guess_language
+from cove_core.text.layout import Layout
 from cove_core.text.lazy import lazy
 from cove_core.text.names import Name, find_names
 from cove_core.text.numbers import Number, find_currencies, find_numbers
@@ -42,6 +43,8 @@ class Passage:
     metadata: dict[str, Any] = field(default_factory=dict)
     role: Role = "document"
     """Whose words it holds."""
+    layout: Layout | None = field(default=None, repr=False, compare=False)
+    """Where its words stand in a file. `read_file` sets it."""
 
     def __post_init__(self) -> None:
         if self.role not in _ROLES:
@@ -82,7 +85,10 @@ class Source:
         passage, offset = self.passages[index], self._starts[index]
         start = start - offset
         text = passage.text[start : end - offset]
-        return Span(start, start + len(text), text, index, passage.metadata)
+        end, metadata = start + len(text), passage.metadata
+        if passage.layout:
+            metadata = metadata | passage.layout.locate(start, end)
+        return Span(start, end, text, index, metadata)
 
     def passage_at(self, offset: int) -> Passage:
         return self.passages[bisect_right(self._starts, offset) - 1]
@@ -121,6 +127,11 @@ class Source:
     def cell_at(self, offset: int) -> Cell | None:
         table = self.table_at(offset)
         return table.cell_at(offset) if table else None
+
+    @lazy
+    def is_scanned(self) -> bool:
+        """Whether OCR read any of it, and so may have misread a letter."""
+        return any(passage.layout and passage.layout.is_scanned for passage in self.passages)
 
     @lazy
     def language(self) -> str:

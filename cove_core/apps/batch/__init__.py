@@ -30,7 +30,8 @@ def run_batch(
         output: A `.jsonl` or `.csv` file.
         cove: Answers the rows that have no reply.
         concurrency: How many rows may wait for the model at once.
-        **options: `schema`, `prompt`, `task`, `rules` and `checks`, for all rows; `columns`,
+        **options: `schema`, `prompt`, `task`, `rules` and `checks`, for all rows; `policy`,
+            where there is no `cove`; `columns`,
             the input's own name for a field, such as {"reply": "output"}; `prune`, to remove the
             results of rows that the input no longer has; and `on_row`, which is called as each
             row is done.

@@ -50,7 +50,7 @@ def of_saved_answer(saved: Report, prompt: str, options: Options, policy: Policy
     """It gives today's verdict, with the account of the run that made the answer."""
     if len(saved.calls) == 1 and saved.raw:
         reply, edits = Reply(saved.raw, saved.calls[0].finish_reason), []
-        standing = [f for f in saved.findings if f.code.endswith("_drift")]
+        standing = [f for f in saved.findings if f.code.endswith(("_drift", "unread_source"))]
     elif saved.verdict == "fail":
         return ReplyCheck(prompt, Reply(""), options, policy, lambda _: saved)
     else:

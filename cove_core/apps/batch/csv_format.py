@@ -68,6 +68,9 @@ class Csv:
     def with_id(self, entry: bytes, id: Any) -> bytes:
         return csv_line([csv_cell(id), *next(read_cells([entry.decode()]))[1:]])
 
+    def as_earlier(self, entry: bytes) -> bytes:
+        return entry
+
     def _with_report(self, cells: list[str]) -> list[str]:
         """Format 1 has no column `report`, so the other columns must stand in for it."""
         _, verdict, confidence, *_, findings, _, value, count, tokens_in, tokens_out, key = cells

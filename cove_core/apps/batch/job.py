@@ -14,9 +14,10 @@ from cove_core.apps.batch.checking import ReplyCheck, of_own_reply, of_saved_ans
 from cove_core.apps.batch.keys import batch_prefixes, fingerprint, row_in
 from cove_core.apps.batch.output import Output
 from cove_core.apps.batch.rows import Row, Rows, read_rows
+from cove_core.apps.batch.saved_ocr import read_with_saved_ocr
 from cove_core.apps.batch.saved_result import Record, report_in
 from cove_core.apps.error_lines import explain, is_outage
-from cove_core.apps.files import Document, default_prompt, read_document
+from cove_core.apps.files import default_prompt
 from cove_core.checks.protocol import Check, Rule
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
@@ -25,6 +26,7 @@ from cove_core.policy import Policy
 from cove_core.records import Task, total_cost
 from cove_core.report import Report
 from cove_core.schemas import compile_schema
+from cove_core.schemas.outline import outline
 
 _OUTAGE_ROWS = 10
 
@@ -37,6 +39,7 @@ class BatchOptions(TypedDict, total=False):
     task: Task | None
     rules: Sequence[Rule]
     checks: Sequence[Check]
+    policy: Policy | None
     columns: Mapping[str, str] | None
     prune: bool
     on_row: Callable[[], object] | None
@@ -80,7 +83,10 @@ class Job:
     ) -> None:
         if unknown := options.keys() - BatchOptions.__optional_keys__:
             raise TypeError(f"Unexpected keyword argument {min(unknown)!r}")
+        if cove and options.get("policy"):
+            raise UsageError("policy= is for a batch with no Cove. Give it to the Cove instead.")
         self._cove, self._options = cove, options
+        self._policy = cove.policy if cove else options.get("policy") or Policy()
         schema = None if options.get("schema") is None else compile_schema(options["schema"])
         name = Path(rows).resolve().name if isinstance(rows, str | PathLike) else None
         settings = [name, schema and schema.json, options.get("prompt"), options.get("task")]
@@ -113,7 +119,7 @@ class Job:
     def do(self, item: KeyedRow) -> None:
         saved = self._saved(item)
         try:
-            prompt, options, document = self._request(item.row)
+            prompt, options, notes = self._request(item.row, saved)
             if check := self._check(item.row, saved, prompt, options):
                 report = check.run()
             else:
@@ -121,12 +127,12 @@ class Job:
         except Exception as error:
             self._save_error(item, error, saved)
         else:
-            self._save(item, document.mark_unread(report))
+            self._save(item, report, notes)
 
     async def ado(self, item: KeyedRow) -> None:
         saved = self._saved(item)
         try:
-            prompt, options, document = await asyncio.to_thread(self._request, item.row)
+            prompt, options, notes = await asyncio.to_thread(self._request, item.row, saved)
             if check := self._check(item.row, saved, prompt, options):
                 report = await check.arun()
             else:
@@ -134,7 +140,7 @@ class Job:
         except Exception as error:
             self._save_error(item, error, saved)
         else:
-            self._save(item, document.mark_unread(report))
+            self._save(item, report, notes)
 
     def finish(self) -> BatchSummary:
         kept = [] if self._options.get("prune") else self._earlier()
@@ -168,7 +174,7 @@ class Job:
         self, row: Row, saved: Record | None, prompt: str | None, options: Options
     ) -> ReplyCheck | None:
         """How to check the row with no call, if it has an answer already."""
-        policy = self._cove.policy if self._cove else Policy()
+        policy = self._policy
         if "reply" in row.fields:
             return of_own_reply(row.fields, prompt or "", options, policy)
         if saved:
@@ -176,7 +182,8 @@ class Job:
             return of_saved_answer(Report.from_dict(saved), prompt, options, policy)
         return None
 
-    def _request(self, row: Row) -> tuple[str | None, Options, Document]:
+    def _request(self, row: Row, saved: Record | None) -> tuple[str | None, Options, Record]:
+        """The last is what the result keeps beside its report, for the review and the export."""
         if fault := row.error or row.unread:
             raise UsageError(fault)
         given: dict[str, Any] = {**self._options, **row.fields}
@@ -187,26 +194,28 @@ class Job:
             rules=given.get("rules", ()),
             checks=given.get("checks", ()),
         )
-        document = Document()
+        notes: Record = {}
+        if options["schema"] is not None:
+            notes["outline"] = outline(compile_schema(options["schema"]).root)
         if row.file:
-            document = read_document(row.file.read_bytes(), row.id)
-            options |= Options(context=document.passages or None, images=document.images)
+            notes["ocr"] = dict((saved or {}).get("ocr", {}))
+            options["context"] = read_with_saved_ocr(row.file, row.id, self._policy, notes["ocr"])
         if not isinstance(prompt := given.get("prompt"), str | None):
             raise UsageError(f"The prompt must be text, not {type(prompt).__name__}.")
-        return prompt, options, document
+        return prompt, options, notes
 
     def _model(self) -> Cove:
         if self._cove is None:
             raise UsageError("The row has no reply, and the batch has no model to ask.")
         return self._cove
 
-    def _save(self, item: KeyedRow, report: Report) -> None:
+    def _save(self, item: KeyedRow, report: Report, notes: Record) -> None:
         try:
             saved = report.to_dict()
         except Exception as error:  # the user's own type runs code as it is written out
             self._save_error(item, error, replace(report, value=None).to_dict())
             return
-        self._output.add({"key": item.key, "id": item.row.id, **saved})
+        self._output.add({"key": item.key, "id": item.row.id, **saved, **notes})
         if item.needs_model:
             self._unreachable_in_a_row = 0
         self._progress()

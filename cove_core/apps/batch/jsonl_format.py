@@ -44,6 +44,9 @@ class JsonLines:
     def with_id(self, entry: bytes, id: Any) -> bytes:
         return self.entry({**json.loads(entry), "id": id})
 
+    def as_earlier(self, entry: bytes) -> bytes:
+        return self.entry({**json.loads(entry), "earlier": True})
+
 
 def _is_record(text: bytes) -> bool:
     try:

@@ -119,7 +119,7 @@ class Output:
             return self._file.read(self._places[key].size)
 
     def _arranged(self, kept: Iterable[str], ids: Mapping[str, Any]) -> Iterator[bytes]:
-        yield from map(self._entry, kept)
+        yield from map(self._format.as_earlier, map(self._entry, kept))
         for key, id in ids.items():
             # A row that has only its number for an id may have moved since it was paid for.
             entry = self._entry(key)

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 from cove_core.apps.batch.cells import CsvError, read_cells
 from cove_core.apps.batch.unread import may_hold_source
-from cove_core.apps.files import decode, not_utf8
+from cove_core.apps.files.plain import decode, not_utf8
 from cove_core.errors import UsageError
 
 Rows = str | PathLike[str] | Iterable[Mapping[str, Any]]

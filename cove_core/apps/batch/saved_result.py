@@ -62,3 +62,6 @@ class Format(Protocol):
         """The whole entries of a file, in today's form. One that was cut off is left out."""
 
     def with_id(self, entry: bytes, id: Any) -> bytes: ...
+
+    def as_earlier(self, entry: bytes) -> bytes:
+        """For a result whose row the input no longer has."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from typer import Typer
 
-from cove_core.apps.cli import commands, evaluate, memory, review
+from cove_core.apps.cli import commands, evaluate, export, memory, review
 from cove_core.apps.cli.terminal import say
 from cove_core.apps.error_lines import explain, is_from_provider
 from cove_core.errors import ProviderError, UsageError
@@ -23,6 +23,7 @@ app = Typer(
 for command in (commands.run, commands.check, commands.batch):
     app.command()(command)
 app.command("review")(review.command)
+app.command("export")(export.command)
 app.command("eval")(evaluate.command)
 app.add_typer(memory.app, name="memory")
 
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. What the user can mend is one line, and only a bug is a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe is not UTF-8
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    logging.getLogger("pdfminer").setLevel(logging.CRITICAL)
     try:
         app(arguments, prog_name="cove")
     except Exception as error:

@@ -17,11 +17,9 @@ from cove_core.apps.cli import inputs, options
 from cove_core.apps.cli.endpoint import Endpoint
 from cove_core.apps.cli.terminal import show_report, show_summary
 from cove_core.apps.files import default_prompt
-from cove_core.client import Cove
 from cove_core.engine.verification import verify
 from cove_core.errors import UsageError
 from cove_core.models.local import LocalModel
-from cove_core.policy import Policy
 from cove_core.report import Report
 
 USAGE_EXIT = 2
@@ -35,7 +33,7 @@ def run(
         list[str] | None,
         Argument(
             metavar="[DOCUMENT | PROMPT]...",
-            help="Text, PDF or image files, - for standard input, or a prompt in quotes.",
+            help="Files, - for standard input, or a prompt in quotes.",
         ),
     ] = None,
     prompt: options.Prompt = None,
@@ -53,6 +51,12 @@ def run(
     memory: options.Memory = None,
     max_calls: options.MaxCalls = 3,
     max_cost: options.MaxCost = None,
+    window: options.Window = None,
+    text_only: options.TextOnly = False,
+    judge: options.Judge = None,
+    rules: options.Rules = None,
+    calibration: options.CalibrationFile = None,
+    locale: options.Locale = None,
 ) -> None:
     """Ask a model, check its answer, and repair what is wrong."""
     prompt, paths = _prompt_and_paths(prompt, arguments or [])
@@ -61,20 +65,27 @@ def run(
         schema = schema or (None if prompt else inputs.EXAMPLE_SCHEMA)
     if not paths and not prompt:
         paths = [_piped("Name a document or a prompt, or try: cove run --example")]
-    document, loaded = inputs.read_documents(paths), inputs.load_schema(schema)
-    endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
-    cove = Cove(
-        endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls, max_cost=max_cost)
+    policy = inputs.policy_of(
+        calibration,
+        locale=locale,
+        max_calls=max_calls,
+        max_cost=max_cost,
+        window=window,
+        send_images=not text_only,
     )
+    documents, loaded = inputs.read_documents(paths, policy), inputs.load_schema(schema)
+    own_rules = inputs.load_rules(rules)
+    endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
+    cove = endpoint.cove(policy, memory, judge)
     with Console(stderr=True).status("Waiting for the model"):
         report = cove.run(
             prompt or default_prompt(loaded is not None),
             schema=loaded,
-            context=document.passages or None,
-            images=document.images,
+            context=documents,
+            rules=own_rules,
             task=_name(task),
         )
-    _finish(document.mark_unread(report), as_json)
+    _finish(report, as_json)
 
 
 def check(
@@ -83,7 +94,7 @@ def check(
     ] = None,
     context: Annotated[
         list[str] | None,
-        Option("--context", "-c", help="The source: a text, PDF or image file. May be repeated."),
+        Option("--context", "-c", help="A file with the source. May be repeated."),
     ] = None,
     schema: options.Schema = None,
     prompt: Annotated[
@@ -93,6 +104,9 @@ def check(
     finish_reason: Annotated[str | None, Option(help="The provider's, such as length.")] = None,
     example: options.Example = False,
     as_json: options.Json = False,
+    rules: options.Rules = None,
+    calibration: options.CalibrationFile = None,
+    locale: options.Locale = None,
 ) -> None:
     """Check a saved reply, with no model."""
     if example:
@@ -101,17 +115,18 @@ def check(
     reply = reply or _piped("Name a file with the reply, or try: cove check --example")
     if reply == inputs.STDIN and inputs.STDIN in (context or []):
         raise UsageError("Standard input can be the reply or the context, not both.")
-    text, document = inputs.read_text(reply), inputs.read_documents(context or [])
+    policy = inputs.policy_of(calibration, locale=locale)
     report = verify(
-        text,
+        inputs.read_text(reply),
         inputs.load_schema(schema),
-        context=document.passages or None,
-        images=document.images,
+        context=inputs.read_documents(context or [], policy),
+        rules=inputs.load_rules(rules),
+        policy=policy,
         question=prompt,
         task=_name(task),
         finish_reason=finish_reason,
     )
-    _finish(document.mark_unread(report), as_json)
+    _finish(report, as_json)
 
 
 def batch(
@@ -136,17 +151,29 @@ def batch(
     memory: options.Memory = None,
     max_calls: options.MaxCalls = 3,
     max_cost: options.MaxCost = None,
+    window: options.Window = None,
+    text_only: options.TextOnly = False,
+    judge: options.Judge = None,
+    rules: options.Rules = None,
+    calibration: options.CalibrationFile = None,
+    locale: options.Locale = None,
 ) -> None:
     """Answer or check many rows. Run it again to resume."""
     columns, loaded = inputs.columns(column or []), inputs.load_schema(schema)
     # A first pass finds an unreadable file before any row is paid for.
     needs_model = Counter(row.needs_model for row in read_rows(rows, columns, output))
-    cove = None
+    policy = inputs.policy_of(
+        calibration,
+        locale=locale,
+        max_calls=max_calls,
+        max_cost=max_cost,
+        window=window,
+        send_images=not text_only,
+    )
+    cove, own_rules = None, inputs.load_rules(rules)
     if needs_model[True]:
         endpoint = Endpoint(model, provider, base_url, azure_endpoint, api_version, local, timeout)
-        cove = Cove(
-            endpoint.connect(), memory=memory, policy=Policy(max_calls=max_calls, max_cost=max_cost)
-        )
+        cove = endpoint.cove(policy, memory, judge)
         if isinstance(cove.model, LocalModel):
             concurrency = 1  # one call already uses the cores
     with progress_bar() as progress:
@@ -159,6 +186,8 @@ def batch(
             schema=loaded,
             prompt=prompt,
             task=_name(task),
+            rules=own_rules,
+            policy=None if cove else policy,
             columns=columns,
             prune=prune,
             on_row=lambda: progress.advance(bar),

@@ -1,16 +1,18 @@
 """Choose the model from the flags and the usual variables."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from cove_core.apps.cli.terminal import say
+from cove_core.client import Cove
 from cove_core.errors import UsageError
 from cove_core.models.base import Model
 from cove_core.models.local import DEFAULT_MODEL, LocalModel
 from cove_core.models.openai import OpenAIModel
 from cove_core.models.provider import Provider, ProviderModel
+from cove_core.policy import Policy
 
 DEFAULT_HOSTED_MODEL = "gpt-4.1-mini"
 
@@ -26,6 +28,13 @@ class Endpoint:
     api_version: str | None
     local: bool
     timeout: float | None
+
+    def cove(self, policy: Policy, memory: str | None, judge: str | None) -> Cove:
+        model = self.connect()
+        if isinstance(model, LocalModel):
+            policy = replace(policy, send_images=False)
+        judging = replace(self, model=judge).connect() if judge else None
+        return Cove(model, memory=memory, policy=policy, judge=judging)
 
     def connect(self) -> Model:
         if sum(map(bool, (self.local, self.base_url, self.azure_endpoint))) > 1:

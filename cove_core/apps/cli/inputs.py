@@ -12,8 +12,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cove_core.apps.files import Document, decode, read_document
+from cove_core.apps.files import read_file
+from cove_core.apps.files.plain import decode
+from cove_core.cases.source_file import SourceFile
+from cove_core.checks.protocol import Rule
+from cove_core.decision.calibration import Calibration
 from cove_core.errors import UsageError
+from cove_core.policy import Policy
 from cove_core.schemas import compile_schema
 
 STDIN = "-"
@@ -34,8 +39,27 @@ def is_prompt(argument: str) -> bool:
     return len(argument.split()) > 1
 
 
-def read_documents(paths: Sequence[str]) -> Document:
-    return Document.join([read_document(*_read(path)) for path in paths])
+def read_documents(paths: Sequence[str], policy: Policy) -> list[SourceFile] | None:
+    files = (_read(path) if path == STDIN else (path, None) for path in paths)
+    return [read_file(*file, policy=policy) for file in files] or None
+
+
+def policy_of(calibration: Path | None, **settings: Any) -> Policy:
+    fitted = Calibration.from_json(calibration.read_bytes()) if calibration else None
+    return Policy(calibration=fitted, **settings)
+
+
+def load_rules(specs: Sequence[str] | None) -> list[Rule]:
+    """Each is `file.py:name` or `module:name`, and names a function or a list of them."""
+    rules = []
+    for spec in specs or ():
+        if not (python := _PYTHON_NAME.fullmatch(spec)):
+            raise UsageError(f"Write --rules as FILE.py:NAME or MODULE:NAME, not {spec}.")
+        found = _python_object(*python.groups())
+        rules += list(found) if isinstance(found, list | tuple) else [found]
+        if not all(map(callable, rules)):
+            raise UsageError(f"{spec} is neither a function nor a list of functions.")
+    return rules
 
 
 def read_text(path: str) -> str:
@@ -59,7 +83,7 @@ def load_schema(spec: str | None) -> Any:
     if spec is None:
         return None
     if python := _PYTHON_NAME.fullmatch(spec):
-        schema = _python_schema(*python.groups())
+        schema = _python_object(*python.groups())
     elif spec.endswith(".py"):
         raise UsageError(f"Name the class too, as in {spec}:Invoice.")
     else:
@@ -82,7 +106,7 @@ def _json_schema(path: str) -> dict[str, Any]:
     return schema
 
 
-def _python_schema(place: str, name: str) -> Any:
+def _python_object(place: str, name: str) -> Any:
     try:
         module = _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
     except FileNotFoundError:
@@ -103,7 +127,7 @@ def _import_module(name: str) -> ModuleType:
 def _import_file(path: Path) -> ModuleType:
     # Under a name of its own, because the file may be called `types.py`. It must be listed in
     # `sys.modules` for Pydantic to resolve its postponed annotations.
-    spec = spec_from_file_location("_cove_schema", path)
+    spec = spec_from_file_location(f"_cove_{path.stem}", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = module_from_spec(spec)
     sys.path += [str(path.resolve().parent), os.getcwd()]

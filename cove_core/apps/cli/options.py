@@ -1,6 +1,7 @@
 """The flags that more than one command takes."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, get_args
 
 from typer import Option
@@ -59,4 +60,31 @@ Memory = Annotated[
 MaxCalls = Annotated[int, Option("--max-calls", min=1, help="Model calls for one answer.")]
 MaxCost = Annotated[
     float | None, Option("--max-cost", help="US dollars for one answer, at the listed prices.")
+]
+Window = Annotated[
+    int | None,
+    Option(min=1, help="The model's window in tokens. A longer source is read in parts."),
+]
+TextOnly = Annotated[
+    bool, Option("--text-only", help="Send what OCR reads in place of each image.")
+]
+Judge = Annotated[
+    str | None, Option(help="A model at the same endpoint, which is asked about open claims.")
+]
+
+Rules = Annotated[
+    list[str] | None,
+    Option(
+        "--rules", "--rule", help="Your rules, as file.py:name or module:name. May be repeated."
+    ),
+]
+CalibrationFile = Annotated[
+    Path | None, Option("--calibration", help="A confidence that `cove review` has fitted.")
+]
+Locale = Annotated[
+    str | None, Option(help="How the documents write numbers and dates, such as de_DE.")
+]
+Decisions = Annotated[
+    list[Path] | None,
+    Option("--decisions", "-d", help="A file saved from the review page. May be repeated."),
 ]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cove_core.apps.evaluation.questions import Question
-from cove_core.cases.images import image_url
+from cove_core.cases.images import image_urls
 from cove_core.errors import UsageError
 from cove_core.models.base import Model, Request
 from cove_core.models.messages import Message, user
@@ -40,7 +40,7 @@ def plain_prompt(question: Question, instruction: str | None = None) -> Message:
     if instruction is None:
         instruction = schema_instruction(question)
     parts = [source and f"Source:\n{source}", question.text, instruction]
-    images = [image_url(question.image, Policy())] if question.image else []
+    images = image_urls([question.image], Policy()) if question.image else []
     return user("\n\n".join(filter(None, parts)), images)
 
 

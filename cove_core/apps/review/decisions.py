@@ -7,21 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cove_core.apps.files import decode
+from cove_core.apps.files.plain import decode
 from cove_core.apps.review.answers import Result
 from cove_core.errors import UsageError
-from cove_core.schemas.paths import MISSING, parse_path, value_at
+from cove_core.schemas import Schema
+from cove_core.schemas.paths import MISSING, overlap, parse_path, value_at
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(slots=True)
 class Decision:
     result: Result
     kind: str
-    """`accept`, `reject` or `correct`."""
+    """`accept`, `reject`, `correct`, or `open` for an answer that is only partly corrected."""
     corrections: dict[str, Any]
     """The right value by path."""
+    by: str = ""
+    """The person's name, if they gave it."""
 
     def corrected(self) -> Any:
         """The whole right answer, or None if the person gave none."""
@@ -59,7 +62,7 @@ def _read(path: Path, results: dict[str, Result]) -> Iterator[Decision]:
 
 def _decision(entry: Any, results: dict[str, Result], name: str) -> Decision:
     match entry:
-        case {"key": str(key), "decision": "correct", "corrections": dict(given)} if given:
+        case {"key": str(key), "decision": "correct" | "open", "corrections": dict(given)} if given:
             corrections = given
         case {"key": str(key), "decision": "accept" | "reject"} if not entry.get("corrections"):
             corrections = {}
@@ -75,16 +78,28 @@ def _decision(entry: Any, results: dict[str, Result], name: str) -> Decision:
             raise UsageError(f"{name} corrects {path!r}, which is no field of row {result.id}.")
     # 18.40 for 18.4 corrects nothing, and must not count against the answer.
     changes = {p: v for p, v in corrections.items() if v != value_at(data, parse_path(p), MISSING)}
-    kind = "accept" if corrections and not changes else entry["decision"]
+    kind = "accept" if entry["decision"] == "correct" and not changes else entry["decision"]
     if kind == "accept" and result.report.verdict == "fail":
         raise UsageError(f"{name} accepts row {result.id}, which has no usable value.")
-    return Decision(result, kind, changes)
+    return Decision(result, kind, changes, str(entry.get("by") or ""))
 
 
 def _can_correct(data: Any, path: str, corrections: dict[str, Any]) -> bool:
-    """A correction replaces the whole answer or one plain value, or adds a key."""
+    """A correction replaces the whole answer, a list or one plain value, or adds a key."""
     if not (steps := parse_path(path)):
         return list(corrections) == [""]
     if (old := value_at(data, steps, MISSING)) is MISSING:
         return isinstance(value_at(data, steps[:-1]), dict) and isinstance(steps[-1], str)
-    return not (old and isinstance(old, dict | list))
+    if old and isinstance(old, list):
+        inside = (other for other in corrections if other != path and overlap(other, steps))
+        return isinstance(corrections[path], list) and not any(inside)
+    return not (old and isinstance(old, dict))
+
+
+def require_fit(decisions: Iterable[Decision], schema: Schema) -> None:
+    for decision in decisions:
+        if decision.kind == "correct" and (faults := schema.validate(decision.corrected())[1]):
+            raise UsageError(
+                f"The correction of row {decision.result.id} does not fit the schema "
+                f"at {faults[0].path or 'its root'}: {faults[0].message}"
+            )

@@ -51,7 +51,7 @@ def _compare(document: Document, form: Form, case: Case) -> bool:
         leaf.outcome = check_value(document, leaf)
     for rows in form.lists:
         check_rows(document, rows)
-    if case.images and not document.noisy:
+    if case.images and not document.is_from_images:
         _look_in_images(form.leaves, case)
     return excuse_absences(document, form, case)
 

@@ -45,7 +45,7 @@ class Document:
             self.source = Source([composed(passage.text) for passage in source.passages])
             self.source.locale = source.locale
         self.folded = self.source.folded
-        self.noisy = isinstance(source, Scan)
+        self.is_from_images = isinstance(source, Scan)
         """The text came from OCR, so a slight difference may be the source's fault."""
         self.is_short = len(self.text) <= _SHORT
         """A message or a listing, most of whose words are there for the fields to take."""

@@ -95,10 +95,14 @@ def _quoted_columns(leaves: list[Leaf]) -> set[Path]:
 
 
 def _is_a_document(document: Document, case: Case, found: int, missing: int) -> bool:
-    if case.source_is_prompt and not document.noisy:
+    if case.source_is_prompt and not document.is_from_images:
         return holds_a_document(case, found, missing)
     # A photo with a sign in it has other things to tell than its words.
-    return not document.noisy or found >= missing or len(document.text.split()) >= _WORDS_OF_A_PAGE
+    return (
+        not document.is_from_images
+        or found >= missing
+        or len(document.text.split()) >= _WORDS_OF_A_PAGE
+    )
 
 
 def _is_due(document: Document, leaf: Leaf, intent: Intent, found: int, among_quoted: bool) -> bool:

@@ -140,7 +140,7 @@ def _absent(document: Document, leaf: Leaf) -> Outcome:
     written = document[alike.place].lower().translate(_UMLAUTS).strip(_FOOTNOTE_MARKS)
     if alike.score < 100 and fold(written) == fold(leaf.value):
         return quoted(alike.place)
-    if document.noisy and _is_misread(leaf.value, document[alike.place], alike.score):
+    if document.source.is_scanned and _is_misread(leaf.value, document[alike.place], alike.score):
         return quoted(alike.place, "OCR read it slightly differently.")
     same = None if is_strict else _reworded(document, leaf, alike.place)
     return same or _miss(document, leaf, alike)
