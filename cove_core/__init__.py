@@ -2,6 +2,7 @@
 
 from cove_core.apps.batch import BatchSummary, arun_batch, run_batch
 from cove_core.apps.evaluation import evaluate
+from cove_core.apps.evaluation.reference import agrees_with
 from cove_core.apps.export import ExportSummary, export
 from cove_core.apps.files import read_file
 from cove_core.cases.conversation import Citation
@@ -69,6 +70,7 @@ __all__ = [
     "UsageError",
     "VerificationError",
     "Withdrawals",
+    "agrees_with",
     "arun_batch",
     "evaluate",
     "export",

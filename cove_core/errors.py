@@ -16,6 +16,10 @@ class ProviderError(CoveError):
     """The provider answered, but not with a chat completion."""
 
 
+class MissingExtra(ModuleNotFoundError):
+    """Its message says what to install."""
+
+
 def status_of(error: BaseException | None) -> int | None:
     """The HTTP status behind an error. Each client has its own place for it."""
     if error is None:
@@ -36,7 +40,7 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
+        raise MissingExtra(
             f"{error.name} is not installed. Run: pip install 'cove-verify[{extra}]'",
             name=error.name,
         ) from error

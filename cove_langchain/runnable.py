@@ -1,6 +1,7 @@
 """`CoveRunnable`: the whole flow, in the place of a model in a chain."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from copy import copy
 from typing import Any, Literal, Unpack
 
 from langchain_core.language_models import LanguageModelInput
@@ -31,7 +32,8 @@ class CoveRunnable(Runnable[Any, Report]):
         fallback: A model that takes the last try of a repair.
         judge: A model that is asked, in one call, about the claims that no check could settle.
         partials: Let `stream` yield unverified `Partial`s and a `Correction` before the report.
-        output: "message" gives an `AIMessage`, as a chat model does.
+        output: "message" gives an `AIMessage`, as a chat model does. Left out, it gives the
+            report, unless `stop` is bound: a chain that does so takes this for a chat model.
         strict: What becomes of a flagged answer in a message. See `cove_core.Delivery`.
         on_report: Called with each whole report.
         **options: Those of `cove_core.verify`, such as `schema`. Each call takes them too,
@@ -48,7 +50,7 @@ class CoveRunnable(Runnable[Any, Report]):
         fallback: Llm | None = None,
         judge: Llm | None = None,
         partials: bool = False,
-        output: Literal["report", "message"] = "report",
+        output: Literal["report", "message"] | None = None,
         strict: bool | Callable[[Report], Any] | None = None,
         on_report: Callable[[Report], object] | None = None,
         **options: Unpack[Options],
@@ -76,8 +78,15 @@ class CoveRunnable(Runnable[Any, Report]):
     def config_specs(self) -> list[ConfigurableFieldSpec]:
         return [spec for llm in self._llms.values() for spec in llm.config_specs]
 
+    def bind(self, **kwargs: Any) -> Runnable[Any, Report]:
+        if "stop" not in kwargs or self._output is not None:
+            return super().bind(**kwargs)
+        twin = copy(self)
+        twin._output = "message"
+        return twin.bind(**kwargs)
+
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Report:
-        def run(given: Any, config: RunnableConfig) -> Report:
+        def run(given: Any, config: RunnableConfig) -> Any:
             cove, messages, options = self._start(given, config, kwargs)
             return self._delivered(cove.run(messages, **options), options)
 
@@ -86,7 +95,7 @@ class CoveRunnable(Runnable[Any, Report]):
     async def ainvoke(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> Report:
-        async def run(given: Any, config: RunnableConfig) -> Report:
+        async def run(given: Any, config: RunnableConfig) -> Any:
             cove, messages, options = self._start(given, config, kwargs)
             return self._delivered(await cove.arun(messages, **options), options)
 
@@ -122,7 +131,7 @@ class CoveRunnable(Runnable[Any, Report]):
 
     def _delivered(self, report: Report, options: Options) -> Any:
         self._delivery.announce(report)
-        if self._output == "report":
+        if self._output != "message":
             return report
         other = self._delivery.substitute(report, typed=options.get("schema") is not None)
         given = next(it for it in (other, report.value, report.raw) if it is not None)

@@ -14,7 +14,17 @@ from llama_index.core.base.response.schema import (
 from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.prompts.mixin import PromptDictType
 
-from cove_core import WITHHELD, Finding, Options, Passage, Policy, Report, UsageError, verify
+from cove_core import (
+    WITHHELD,
+    Finding,
+    Options,
+    Passage,
+    Policy,
+    Report,
+    UsageError,
+    agrees_with,
+    verify,
+)
 from cove_llamaindex.responses import (
     astream_of,
     class_of,
@@ -33,7 +43,7 @@ class CoveEvaluation(EvaluationResult):
 
 
 class CoveEvaluator(BaseEvaluator):
-    """Checks a response against its source nodes, with no LLM.
+    """Checks a response against its source nodes, and any `reference`, with no LLM.
 
     `passing` is true for the verdicts `pass` and `unchecked`, `score` is the confidence, and
     `feedback` names each fault. What cannot be evaluated gives `invalid_result`, because
@@ -58,7 +68,7 @@ class CoveEvaluator(BaseEvaluator):
         try:
             texts = [contexts] if isinstance(contexts, str) else contexts
             passages = None if texts is None else [Passage(text) for text in texts]
-            return self._evaluate(query, response, passages)
+            return self._evaluate(query, response, passages, None, kwargs.get("reference"))
         except Exception as error:
             return _invalid(query, error)
 
@@ -69,7 +79,7 @@ class CoveEvaluator(BaseEvaluator):
         contexts: Sequence[str] | None = None,
         **kwargs: Any,
     ) -> CoveEvaluation:
-        return await asyncio.to_thread(self.evaluate, query, response, contexts)
+        return await asyncio.to_thread(self.evaluate, query, response, contexts, **kwargs)
 
     def evaluate_response(
         self, query: str | None = None, response: RESPONSE_TYPE | None = None, **kwargs: Any
@@ -85,7 +95,9 @@ class CoveEvaluator(BaseEvaluator):
             text, saved = text_of(response), (response.metadata or {}).get("cove")
             if text == WITHHELD and saved:
                 return _evaluation(query, text, passages, Report.from_dict(saved))
-            return self._evaluate(query, text, passages, class_of(response))
+            return self._evaluate(
+                query, text, passages, class_of(response), kwargs.get("reference")
+            )
         except Exception as error:
             return _invalid(query, error)
 
@@ -97,19 +109,23 @@ class CoveEvaluator(BaseEvaluator):
                 await _abuffer(response)
             except Exception as error:
                 return _invalid(query, error)
-        return await asyncio.to_thread(self.evaluate_response, query, response)
+        return await asyncio.to_thread(self.evaluate_response, query, response, **kwargs)
 
     def _evaluate(
         self,
         query: str | None,
         text: str | None,
         passages: list[Passage] | None,
-        schema: Any = None,
+        schema: Any,
+        reference: str | None,
     ) -> CoveEvaluation:
         if text is None:
             raise UsageError("There is no response to evaluate.")
         options: Options = {"schema": schema, "context": passages, "question": query}
-        report = verify(unless_empty(text), policy=self._policy, **(options | self._options))
+        options |= self._options
+        if reference:
+            options["checks"] = [*options.get("checks", ()), agrees_with(reference)]
+        report = verify(unless_empty(text), policy=self._policy, **options)
         return _evaluation(query, text, passages or [], report)
 
     def _get_prompts(self) -> PromptDictType:

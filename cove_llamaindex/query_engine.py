@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any, Unpack
 
 from llama_index.core.base.base_query_engine import BaseQueryEngine
-from llama_index.core.base.response.schema import RESPONSE_TYPE
+from llama_index.core.base.response.schema import RESPONSE_TYPE, Response
 from llama_index.core.callbacks import CBEventType, EventPayload
 from llama_index.core.llms import LLM
 from llama_index.core.prompts.mixin import PromptDictType, PromptMixinType
@@ -31,6 +31,7 @@ from cove_llamaindex.chat_model import ChatModel
 from cove_llamaindex.engine_model import EngineModel
 from cove_llamaindex.models import SOURCE_ROLE, name_of
 from cove_llamaindex.responses import response_of, without_answers
+from cove_llamaindex.sql import QueryRefused, with_checked_queries
 
 
 class CoveQueryEngine(BaseQueryEngine):
@@ -81,33 +82,52 @@ class CoveQueryEngine(BaseQueryEngine):
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         payload = {EventPayload.QUERY_STR.value: query_bundle.query_str}
         with self.callback_manager.event(CBEventType.QUERY, payload) as event:
-            model = EngineModel(self._engine, query_bundle, self._withdrawals)
-            model.retrieve()
-            response = self._answer(model)
+            model = EngineModel(self._checked_engine(), query_bundle, self._withdrawals)
+            try:
+                model.retrieve()
+                response = self._answer(model)
+            except QueryRefused as refused:
+                response = self._refuse(refused.report)
             event.on_end({EventPayload.RESPONSE: response})
         return response
 
     async def _aquery(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         payload = {EventPayload.QUERY_STR.value: query_bundle.query_str}
         with self.callback_manager.event(CBEventType.QUERY, payload) as event:
-            model = EngineModel(self._engine, query_bundle, self._withdrawals)
-            await model.aretrieve()
-            response = await self._aanswer(model)
+            model = EngineModel(self._checked_engine(), query_bundle, self._withdrawals)
+            try:
+                await model.aretrieve()
+                response = await self._aanswer(model)
+            except QueryRefused as refused:
+                response = self._refuse(refused.report)
             event.on_end({EventPayload.RESPONSE: response})
         return response
+
+    def _checked_engine(self) -> BaseQueryEngine:
+        policy = replace(self._policy, prevention=False, consistency="never")
+        return with_checked_queries(
+            self._engine, lambda llm: Cove(ChatModel(llm), memory=self.memory, policy=policy)
+        )
+
+    def _refuse(self, report: Report) -> RESPONSE_TYPE:
+        """A query that did not run leaves no answer to give, whatever `strict` is."""
+        report = replace(report, verdict="fail", value=None, confidence=0.0)
+        self._delivery.announce(report)
+        other = self._delivery.substitute(report, typed=self._options.get("schema") is not None)
+        return response_of(report, Response(None), other)
 
     def _answer(self, model: EngineModel) -> RESPONSE_TYPE:
         # With no nodes in hand, only the engine's answer can show its source.
         reply = None if model.nodes else model.complete(_as_asked(model))
-        if _found_nothing(model, reply):
-            return self._respond(model, _no_source())
+        if report := _without_source(model, reply):
+            return self._respond(model, report)
         prompt, options = self._case(model)
         return self._respond(model, self._cove(model).run(prompt, reply=reply, **options))
 
     async def _aanswer(self, model: EngineModel) -> RESPONSE_TYPE:
         reply = None if model.nodes else await model.acomplete(_as_asked(model))
-        if _found_nothing(model, reply):
-            return self._respond(model, _no_source())
+        if report := _without_source(model, reply):
+            return self._respond(model, report)
         prompt, options = self._case(model)
         return self._respond(model, await self._cove(model).arun(prompt, reply=reply, **options))
 
@@ -157,11 +177,15 @@ def _as_asked(model: EngineModel) -> Request:
     return Request([{"role": "user", "content": model.query.query_str}])
 
 
-def _found_nothing(model: EngineModel, reply: Reply | None) -> bool:
-    return reply is not None and not (reply.text or model.response.source_nodes)
-
-
-def _no_source() -> Report:
+def _without_source(model: EngineModel, reply: Reply | None) -> Report | None:
     """No model was at fault, so there is nothing to repair or to learn."""
-    finding = Finding("no_source", "", "The engine found no source, and gave no answer.", "fatal")
+    metadata = model.response.metadata or {}
+    if "sql_query" in metadata and "result" not in metadata:
+        finding = Finding("source_is_error", "", "The query failed in the database.", "fatal")
+    elif reply is not None and not (reply.text or model.response.source_nodes):
+        finding = Finding(
+            "no_source", "", "The engine found no source, and gave no answer.", "fatal"
+        )
+    else:
+        return None
     return Report(verdict="fail", value=None, confidence=0.0, findings=[finding])

@@ -137,17 +137,12 @@ def test_the_request_decides_what_must_be_defined(question, code, expected):
 @pytest.mark.parametrize(
     ("question", "reply"),
     [
-        ("Write a JavaScript function area(r).", fenced("const area = r => r * r;", "js")),
-        ("Write a JavaScript function area(r).", "function area(r) { return r * r; }"),
-        ("Write a JavaScript snippet.", fenced("console.log(total);", "")),
         ("Write a Ruby function area(r).", fenced("def area(r)\n  r * r\nend", "")),
         ("Write a function area(r).", fenced("def area(r)\n  r * r\nend", "ruby")),
         ("Write a function area(r).", fenced("fn area(r: f64) -> f64 { r * r }", "")),
-        ("Write a SQL query.", "SELECT name FROM users"),
-        ("Translate this Python function to Go:\ndef f(x):\n    return x", "func f(x int) int {}"),
     ],
 )
-def test_other_languages_are_unchecked(question, reply):
+def test_a_language_with_no_parser_is_unchecked(question, reply):
     report = verify(reply, question=question, task="code")
     assert report.verdict == "unchecked"
     assert [finding.code for finding in report.findings] == ["code_not_checked"]

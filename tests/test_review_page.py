@@ -422,7 +422,9 @@ def test_a_mixed_folder_becomes_a_table_of_the_corrected_values(tabs):
     ours, theirs = (
         Path(name).read_text("utf-8-sig") for name in ("table.csv", download.value.path())
     )
-    assert list(csv.reader(ours.splitlines())) == list(csv.reader(theirs.replace("99.60", "99.6").splitlines()))
+    assert list(csv.reader(ours.splitlines())) == list(
+        csv.reader(theirs.replace("99.60", "99.6").splitlines())
+    )
 
 
 def test_small_print_is_zoomed_into_view_on_a_phone(tabs):

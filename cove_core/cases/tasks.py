@@ -29,7 +29,11 @@ _WINDOW = 600
 
 # Requests for code. All patterns read the request in lower case.
 LANGUAGE = (
-    r"(?:python3?|javascript|typescript|java|c\+\+|c#|golang|rust|ruby|php|kotlin|swift|sql|bash)"
+    r"(?:python3?|javascript|typescript|java|c\+\+|c#|golang|rust|ruby|php|kotlin|swift|sql|bash"
+    r"|shell(?= script| command| function)|go(?= func| program| method))"
+)
+DATA_FILE = re.compile(
+    r"\b(?:write|create|generate)\b[^.\n]{0,30}\b(yaml|toml|json) (?:config|file|manifest|workflow)"
 )
 _CODE_NOUN = (
     r"(?:function|method|class|script|program|code|query|regex|algorithm|decorator|generator"
@@ -47,6 +51,10 @@ _CODE_OBJECT = re.compile(
     r"|function(?! (?:in|of) [a-z]+\W*$)|program (?:that|which)|class (?:called|named)"
     r"|(?:this|my|following|some) code|code (?:that|which))(?!\w)"
     r"| (?:the )?code to\b"
+)
+_CONVERTS = re.compile(
+    rf"(?:please )?(?:convert|port|translate)\b[^.\n]{{0,60}}\b(?:to|into) "
+    rf"(?:{LANGUAGE}|go(?=\W*[:.\n]))(?!\w)"
 )
 _IN_LANGUAGE = re.compile(rf"[^.\n]{{0,100}}\b(?:in|using) {LANGUAGE}(?!\w)")
 _PROSE_OBJECT = re.compile(r"[^.\n]{0,40}\b(?:about|on|why|poem|essay|story|post|overview)\b")
@@ -115,7 +123,14 @@ def detect_task(case: Case, reply: str = "") -> Task:
     summary = _SUMMARY_HINT.search(orders) and _SUMMARY_REQUEST.search(orders)
     if summary and (code is None or summary.start() < code):  # the first request is the user's
         return "summary"
-    if code is not None or _shows_code(request, orders) or _answers_with_code(orders, reply):
+    if DATA_FILE.search(orders) and not _has_context(case):
+        return "code"
+    if (
+        code is not None
+        or _CONVERTS.match(orders)
+        or _shows_code(request, orders)
+        or _answers_with_code(orders, reply)
+    ):
         return "code"
     if _EXTRACTION_REQUEST.search(orders):
         return "document"

@@ -57,6 +57,8 @@ class Answer:
     """What a built-in check leaves for the domains. It is not part of the public API."""
     settled: set[tuple[str, int | None]] = field(default_factory=set)
     """The path and position of each claim that code is sure of, so that no model is asked."""
+    is_taken: bool = False
+    """A domain has judged it as a whole, so its words are not looked for in the source."""
 
     @property
     def question(self) -> str:

@@ -2,14 +2,19 @@
 
 import inspect
 import logging
+import re
 from collections.abc import AsyncIterable, Awaitable, Generator, Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from cove_core.checks.code import check_code
 from cove_core.checks.domains.addresses import check_addresses
+from cove_core.checks.domains.items import check_items
+from cove_core.checks.domains.labels import check_label
 from cove_core.checks.domains.parties import check_parties
 from cove_core.checks.domains.receipts import check_receipt
+from cove_core.checks.domains.rewrites import check_rewrite
+from cove_core.checks.domains.rows import check_rows
 from cove_core.checks.domains.word_problems import check_word_problem
 from cove_core.checks.fields.check import check_fields
 from cove_core.checks.fields.metrics import score_fields
@@ -19,10 +24,12 @@ from cove_core.checks.missing_source import check_source_is_there
 from cove_core.checks.observations import Misreported, Observations
 from cove_core.checks.protocol import Answer, Check, Instead, Result
 from cove_core.checks.rules import as_check, name_of
-from cove_core.errors import UsageError
+from cove_core.errors import MissingExtra, UsageError
 from cove_core.records import Finding
 
 logger = logging.getLogger("cove_core.checks")
+
+_HEAD = 20_000
 
 
 def _for_prose(name: str) -> Check:
@@ -37,6 +44,21 @@ def _for_prose(name: str) -> Check:
     return check
 
 
+def _if_it_has(hint: str, name: str) -> Check:
+    """A domain that is imported only once the request or its source has a sign of it."""
+    pattern = re.compile(hint, re.IGNORECASE | re.MULTILINE)
+
+    def check(answer: Answer) -> Any:
+        case = answer.case
+        texts = (case.question, case.system, case.source.text, str(answer.data))
+        if not answer.is_taken and any(pattern.search(text, 0, _HEAD) for text in texts):
+            return resolve_name(f"cove_core.checks.domains.{name}")(answer)
+        return None
+
+    check.__name__ = name.partition(":")[2]
+    return check
+
+
 def _check_meaning(answer: Answer) -> Any:
     if answer.case.policy.semantic:
         return resolve_name("cove_core.checks.semantic.check:check_meaning")(answer)
@@ -44,7 +66,12 @@ def _check_meaning(answer: Answer) -> Any:
 
 
 BUILT_IN: dict[str, Check] = {
+    "sql": _if_it_has(r"sql|select\b|create table|has columns", "sql:check_sql"),
+    "diffs": _if_it_has(r"^@@ -\d", "diffs:check_review"),
+    "rewrites": check_rewrite,
+    "labels": check_label,
     "fields": check_fields,
+    "items": check_items,
     "parties": check_parties,
     "addresses": check_addresses,
     "receipts": check_receipt,
@@ -52,6 +79,7 @@ BUILT_IN: dict[str, Check] = {
     "prose": _for_prose("claims:check_prose"),
     "json_flags": _for_prose("domains.json_flags:check_json_flags"),
     "opening_hours": _for_prose("domains.opening_hours:check_opening_hours"),
+    "rows": check_rows,
     "semantic": _check_meaning,
     "prose_metrics": _for_prose("claims:score_prose"),
     "maths": check_maths,
@@ -100,6 +128,8 @@ def _run(check: Check, seen: Observations, is_users: bool) -> Checking[None]:
             seen.add(result, is_users=is_users)
     except Misreported as error:
         seen.add(Finding("check_error", "", f"The check {name_of(check)} {error}."))
+    except MissingExtra as error:
+        seen.add(Finding("check_error", "", f"This answer could not be checked. {error}"))
     except Exception as error:
         # The error's own words may hold a secret, so they go to the log and not to the report.
         logger.exception("The check %s raised.", name_of(check))

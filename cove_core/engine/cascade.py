@@ -28,7 +28,14 @@ from cove_core.text.masks import is_masked
 _UNNAMED = frozenset(("low_confidence", "low_score", "fingerprint_drift", "parts_disagree"))
 # These are not the model's doing, and no answer can pass while one stands.
 _BEYOND_THE_MODEL = frozenset(
-    ("check_error", "no_source", "unread_source", "tests_not_run", "unknown_finish")
+    (
+        "check_error",
+        "no_source",
+        "unread_source",
+        "source_is_error",
+        "tests_not_run",
+        "unknown_finish",
+    )
 )
 
 

@@ -1,9 +1,11 @@
 """Read one reply, check it, and decide its verdict."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypedDict, Unpack, get_args
+
+from pydantic_core import to_jsonable_python
 
 from cove_core.cases.case import Case
 from cove_core.cases.conversation import Citation, Turn, read_turns
@@ -55,7 +57,7 @@ class Experience(Protocol):
 
 
 def verify(
-    reply: str,
+    reply: str | Mapping[str, Any] | list[Any],
     schema: Any = None,
     *,
     context: Context | SourceFile | Sequence[SourceFile] | None = None,
@@ -73,7 +75,7 @@ def verify(
     """Check a reply that you already have. It calls no model and writes nothing.
 
     Args:
-        reply: The model's text.
+        reply: The model's text, or the data that you have parsed from it.
         schema: A Pydantic model, any type that Pydantic takes, or a JSON Schema dict.
         context: The source: a text, a `Passage`, what `read_file` gives, or a list of these.
         question: What the model was asked.
@@ -87,8 +89,10 @@ def verify(
         checks: Functions of an `Answer` that yield findings, evidence and scores.
         policy: Switches, thresholds and limits.
     """
+    if isinstance(reply, Mapping | list):
+        reply = json.dumps(to_jsonable_python(reply, fallback=str), ensure_ascii=False)
     if not isinstance(reply, str):
-        raise UsageError(f"reply must be the model's text, not {type(reply).__name__}.")
+        raise UsageError(f"reply must be the model's text or its data, not {type(reply).__name__}.")
     case = build_case(
         policy or _DEFAULT_POLICY,
         schema=schema,

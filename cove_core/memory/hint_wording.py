@@ -60,6 +60,20 @@ _TABLE = [
         "Write complete, valid code in one code block.",
     ),
     (
+        "unknown_table unknown_column ambiguous_column unknown_function",
+        "In {}, use only the schema's tables and columns, and this database's functions.",
+        "Use only the schema's tables and columns, and this database's functions.",
+    ),
+    ("wrong_line wrong_file not_in_diff", "Take {} from the diff's own headers.", _FACTS),
+    (
+        "wrong_aggregate",
+        "Work {} out over all the rows.",
+        "Work each figure out over all the rows.",
+    ),
+    ("not_offered", "Give {} only an offered value.", "Give only a label that is offered."),
+    ("not_kept", "Leave nothing out of {}.", "Keep every sentence, number and placeholder."),
+    ("wrong_language", "Write {} in the requested language.", "Use the requested language."),
+    (
         "undefined_name",
         "In {}, import or define every name.",
         "Import or define every name that the code uses.",

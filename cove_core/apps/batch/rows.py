@@ -56,13 +56,27 @@ def read_rows(rows: Rows, columns: Mapping[str, str] | None, output: Path) -> It
     path = Path(rows)
     if path.is_dir():
         return _files(path, output)
-    path.stat()  # a missing file is the first thing to say
     if output.exists() and path.samefile(output):
         raise UsageError(f"{path} is the input. Choose another output.")
+    return _numbered(_records(path, names), names)
+
+
+def read_records(path: Path, columns: Mapping[str, str] | None) -> Iterator[Any]:
+    """Every column of a file's rows, with a field under its own name. Or else a row's error."""
+    names = _names(columns or {})
+    for record in _records(path, names):
+        if isinstance(record, Mapping):
+            others = {_heading(key): value for key, value in record.items() if value is not None}
+            record = {key: others[key] for key in others.keys() - FIELDS} | _fields(record, names)
+        yield record
+
+
+def _records(path: Path, names: Names) -> Iterator[Any]:
+    path.stat()  # a missing file is the first thing to say
     if path.suffix.lower() in JSON_LINES:
-        return _numbered(json_lines(path), names)
+        return json_lines(path)
     if path.suffix.lower() in (".csv", ".tsv"):
-        return _numbered(_csv_records(path, names), names)
+        return _csv_records(path, names)
     raise UsageError(f"{path} is not a folder, a .jsonl file or a .csv file.")
 
 

@@ -1,13 +1,14 @@
 """Measure what COVE does for your own questions and model."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib.util import find_spec
 from itertools import product
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from cove_core.apps.evaluation.arms import DEFAULT_ARMS, Arms, choose_arms
+from cove_core.apps.evaluation.arms import DEFAULT_ARMS, FOR_SAVED_REPLIES, Arms, choose_arms
 from cove_core.apps.evaluation.cache import CachedModel
 from cove_core.apps.evaluation.experiment import Experiment
 from cove_core.apps.evaluation.identity import cove_version, identity_of, state_of
@@ -19,6 +20,7 @@ from cove_core.client import Cove
 from cove_core.errors import UsageError
 from cove_core.models.base import Model
 from cove_core.models.function import ModelFunction
+from cove_core.models.scripted import ScriptedModel
 from cove_core.policy import Runner
 
 __all__ = ["evaluate"]
@@ -32,9 +34,12 @@ _PLOTS = ("accuracy", "cost", "calibration", "coverage", "learning")
 def evaluate(
     sets: File | Iterable[File],
     output: File,
-    model: Model | ModelFunction | str,
+    model: Model | ModelFunction | str | None = None,
     *,
-    arms: Arms = DEFAULT_ARMS,
+    arms: Arms | None = None,
+    columns: Mapping[str, str] | None = None,
+    schema: Any = None,
+    prompt: str | None = None,
     rows: int | None = None,
     warm_up: int | None = None,
     runner: Runner | None = None,
@@ -44,10 +49,13 @@ def evaluate(
     """Compare ways of answering on questions with gold answers. Call it again to resume.
 
     Args:
-        sets: JSON Lines files, in the form that `docs/evaluation.md` gives.
+        sets: Files or folders, in the form that `docs/evaluation.md` gives.
         output: The folder for the summary, the plots, each row's scores and the cached replies.
-        model: Whatever `Cove` takes.
+        model: Whatever `Cove` takes. Rows that have a saved `reply` need none.
         arms: Names, or dicts from a name of your own to a `Policy`. The first is the baseline.
+        columns: The input's own name for a field, as in `run_batch`.
+        schema: For the rows that have none of their own.
+        prompt: The same.
         rows: Score only this many, from the start of each set.
         warm_up: How many rows, from the end of each set, warm the memory and are not scored.
             Left out: 10, or none in a set of under 50.
@@ -61,8 +69,13 @@ def evaluate(
     paths = [Path(sets)] if isinstance(sets, str | PathLike) else list(map(Path, sets))
     if not paths or len({path.stem for path in paths}) < len(paths):
         raise UsageError("Pass at least one set, each with a file name of its own.")
-    experiments = [Experiment.of(p.stem, read_set(p), rows, warm_up, runner) for p in paths]
-    chosen, folder, live = choose_arms(arms), Path(output), Cove(model).model
+    read = {path.stem: read_set(path, columns, schema, prompt) for path in paths}
+    experiments = [Experiment.of(name, own, rows, warm_up, runner) for name, own in read.items()]
+    is_live = any(row.question.reply is None for own in read.values() for row in own)
+    if is_live and model is None:
+        raise UsageError("Some rows have no saved reply, so pass a model.")
+    chosen = choose_arms((DEFAULT_ARMS if is_live else FOR_SAVED_REPLIES) if arms is None else arms)
+    folder, live = Path(output), Cove(model or ScriptedModel([])).model
     if not overwrite:
         _require_own_results(folder)
     version = cove_version() + state_of(runner)
@@ -83,7 +96,8 @@ def evaluate(
 def write_results(scores: Scores, folder: Path) -> Summary:
     summary = summarise(scores)
     write_whole(folder / _SUMMARY, f"{json.dumps(summary, indent=2)}\n".encode())
-    if can_plot():
+    rows = (row for arms in scores.values() for own in arms.values() for row in own)
+    if can_plot() and all(row["lenient"] is not None and row["calls"] for row in rows):
         from cove_core.apps.evaluation.plots import draw_plots
 
         draw_plots(scores, summary, folder)

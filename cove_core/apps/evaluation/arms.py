@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cove_core.apps.evaluation.questions import Question
-from cove_core.cases.images import image_urls
+from cove_core.apps.files import read_file
+from cove_core.cases.images import Image, image_urls
 from cove_core.errors import UsageError
 from cove_core.models.base import Model, Request
 from cove_core.models.messages import Message, user
@@ -28,8 +29,10 @@ class Arm(NamedTuple):
 
 
 def unverified(model: Model, question: Question) -> Delivery:
-    reply = model.complete(Request([plain_prompt(question)], schema=question.json_schema))
-    value = plain_value(reply.text, question)
+    text = question.reply
+    if text is None:
+        text = model.complete(Request([plain_prompt(question)], schema=question.json_schema)).text
+    value = plain_value(text, question)
     return Delivery(value, value is not None)
 
 
@@ -37,10 +40,14 @@ def plain_prompt(question: Question, instruction: str | None = None) -> Message:
     """The source, the question, and an instruction: by default, the one for its schema."""
     context = question.context
     source = "\n\n".join(context) if isinstance(context, list) else context
+    pictures: list[Image] = [question.image] if question.image else []
+    if question.file:
+        read = read_file(question.file)
+        source, pictures = read.text, [*read.images]
     if instruction is None:
         instruction = schema_instruction(question)
     parts = [source and f"Source:\n{source}", question.text, instruction]
-    images = image_urls([question.image], Policy()) if question.image else []
+    images = image_urls(pictures, Policy())
     return user("\n\n".join(filter(None, parts)), images)
 
 
@@ -83,6 +90,7 @@ _GROUPS = {
     "ablation": ["cove", *(name for name in _METHODS if name.startswith(("no-", "with-")))],
     "curve": ["cove", "cove-after-0", "cove-after-2", "cove-after-5"],
 }
+FOR_SAVED_REPLIES = ("unverified", "cove")
 DEFAULT_ARMS = ("unverified", "cove", "cove-after-0", "paper", "harness")
 
 Arms = Iterable[str | Mapping[str, Policy]]

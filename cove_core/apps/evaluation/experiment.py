@@ -10,11 +10,13 @@ from cove_core.apps.evaluation.cache import CachedModel, Meter, digest
 from cove_core.apps.evaluation.identity import state_of
 from cove_core.apps.evaluation.questions import GoldRow, Question
 from cove_core.apps.evaluation.scores import RowScore, append_score, file_name, read_scores
-from cove_core.apps.evaluation.scoring import grade
+from cove_core.apps.evaluation.scoring import Grade, grade
+from cove_core.apps.files import read_file
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
 from cove_core.errors import UsageError
 from cove_core.memory import Memory
+from cove_core.models.base import Reply
 from cove_core.policy import Policy, Runner
 
 _WARM_UP_ROWS = 10
@@ -41,7 +43,8 @@ class Experiment:
     ) -> "Experiment":
         """The warm-up comes from the end, so that it stays the same when more rows are scored."""
         if spared is None:
-            spared = _WARM_UP_ROWS if len(rows) >= _SMALLEST_SET_TO_SPARE_THEM else 0
+            is_live = any(row.question.reply is None for row in rows)
+            spared = _WARM_UP_ROWS if is_live and len(rows) >= _SMALLEST_SET_TO_SPARE_THEM else 0
         if not 0 <= spared < len(rows):
             raise UsageError(f"{name} has {len(rows)} rows: warm up on 0 to {len(rows) - 1}.")
         if limit is not None and limit < 1:
@@ -92,7 +95,11 @@ class Experiment:
         value, accepted, confidence = self._answer(arm, meter, memory, row.question)
         seconds = meter.seconds()
         numbers = {
-            **grade(value, row, self.runner)._asdict(),
+            **(
+                grade(value, row, self.runner)._asdict()
+                if row.gold
+                else dict.fromkeys(Grade._fields)
+            ),
             "delivered": value is not None,
             "accepted": accepted,
             "confidence": confidence,
@@ -106,23 +113,29 @@ class Experiment:
         if not isinstance(arm.method, Policy):
             return arm.method(meter, question)
         policy = replace(arm.method, runner=arm.method.runner or self.runner)
-        report = Cove(meter, memory=memory, policy=policy).run(question.text, **_options(question))
+        cove = Cove(meter, memory=memory, policy=policy)
+        if question.reply is None:
+            report = cove.run(question.text, **_options(question))
+        else:
+            reply = Reply(question.reply, question.finish_reason)
+            report = cove.observe(question.text, reply, **_options(question))
         return Delivery(report.value, report.ok, report.confidence)
 
 
 def _options(question: Question) -> Options:
     return Options(
         schema=question.json_schema,
-        context=question.context,
+        context=read_file(question.file) if question.file else question.context,
         task=question.task,
         images=[question.image] if question.image else [],
     )
 
 
 def _content(row: GoldRow) -> list[Any]:
-    """An image counts by its bytes, since the folder may move."""
-    image = row.question.image and digest(row.question.image.read_bytes())
-    return [row.question.model_dump(exclude={"image"}), image, row.gold.model_dump()]
+    """A file counts by its bytes, since the folder may move."""
+    file = row.question.image or row.question.file
+    image = file and digest(file.read_bytes())
+    return [row.question.model_dump(exclude={"image", "file"}), image, row.gold.model_dump()]
 
 
 def _changes(method: object) -> dict[str, Any]:

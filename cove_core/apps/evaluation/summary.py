@@ -28,24 +28,27 @@ class Figure(NamedTuple):
     scale: int = 100
     decimals: int = 0
     per: Callable[[RowScore], float] = lambda _: 1
+    needs_gold: bool = True
 
     def shares(self, scores: list[RowScore]) -> dict[str, Share]:
         """By id, for the rows where it is known."""
-        return {s["id"]: (n, self.per(s)) for s in scores if (n := self.amount(s)) is not None}
+        known = (s for s in scores if s["lenient"] is not None or not self.needs_gold)
+        return {s["id"]: (n, self.per(s)) for s in known if (n := self.amount(s)) is not None}
 
 
 FIGURES = {
     "exact": Figure("exact %", lambda s: s["exact"]),
     "lenient": Figure("lenient %", lambda s: s["lenient"]),
     "fields": Figure("fields right %", lambda s: s["fields"]),
-    "delivered": Figure("delivered %", lambda s: s["delivered"]),
+    "delivered": Figure("delivered %", lambda s: s["delivered"], needs_gold=False),
     "silent_errors": Figure("silent errors %", lambda s: s["accepted"] and not s["lenient"]),
     "false_alarms": Figure("false alarms %", lambda s: s["lenient"] and not s["accepted"]),
-    "calls": Figure("calls", lambda s: s["calls"], 1, 2),
+    "calls": Figure("calls", lambda s: s["calls"], 1, 2, needs_gold=False),
     "tokens_per_right": Figure(
         "tokens per right", lambda s: s["tokens"], 1, 0, lambda s: s["lenient"]
     ),
     "seconds": Figure("seconds", lambda s: s["seconds"], 1, 1),
+    "accepted": Figure("accepted %", lambda s: s["accepted"], needs_gold=False),
 }
 _FIGURES_PER_TABLE = 3
 
@@ -106,7 +109,7 @@ def tables(summary: Summary) -> str:
         for at in range(0, len(names), _FIGURES_PER_TABLE):
             group = names[at : at + _FIGURES_PER_TABLE]
             known = [n for n in group if any(n in arm["figures"] for arm in arms.values())]
-            blocks.append(_markdown(list(_lines(arms, known))))
+            blocks += [_markdown(list(_lines(arms, known)))] if known else []
     return "\n\n".join(blocks)
 
 
@@ -115,7 +118,7 @@ def _lines(arms: dict[str, dict[str, Any]], names: list[str]) -> Iterator[list[s
     for arm, result in arms.items():
         for label, kind, sign in ((arm, "figures", ""), ("  Δ", "differences", "+")):
             if estimates := result[kind]:
-                rows = estimates["lenient"]["rows"]
+                rows = estimates["delivered"]["rows"]
                 cells = [_cell(estimates.get(n), FIGURES[n], sign, rows) for n in names]
                 yield [label, str(rows), *cells]
 

@@ -70,7 +70,7 @@ def _pages(pdfplumber: Any, content: bytes, name: str) -> Iterator[tuple[list[Wo
 
 
 def _printed_words(page: Any) -> Iterator[Word]:
-    from pdfplumber.utils import extract_words
+    from pdfplumber.utils.text import extract_words
 
     # Bold type is sometimes faked by printing each letter twice.
     chars = {(c["text"], round(c["x0"]), round(c["top"])): c for c in page.chars}.values()
@@ -82,7 +82,7 @@ def _printed_words(page: Any) -> Iterator[Word]:
             if t == turn
         ]
         letters, lines = _DIRECTIONS[turn]
-        ways = {"char_dir": letters, "line_dir": lines}
+        ways: dict[str, Any] = {"char_dir": letters, "line_dir": lines}
         ways |= {f"{key}_rotated": way for key, way in ways.items()}
         for word in extract_words(own, x_tolerance=1.5, **ways):
             box = (word["x0"], word["top"], word["x1"], word["bottom"])

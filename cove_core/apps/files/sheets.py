@@ -52,7 +52,7 @@ def _rows(sheet: Any, written: Any, blank: list[str]) -> Iterator[Row]:
 def _passage(rows: list[Row], metadata: dict[str, str]) -> Passage:
     used = sorted({column for row in rows for column, _, _ in row})
     ranks = {column: rank for rank, column in enumerate(used)}
-    pieces, cells, length = [], [], 0
+    pieces, cells, length = list[str](), [], 0
     for row in rows:
         gap, last = "\n" * bool(pieces), ranks[row[0][0]] if len(row) < 3 else 0
         for column, address, text in row:

@@ -35,15 +35,33 @@ def numbers(side: Side) -> list[Token]:
 
 def agree(left: Side, right: Side, *, roughly: bool = False) -> bool:
     divides = any(token.kind in ("divide", "over", "frac") for token in left)
-    relative = _ROUGHLY if roughly else sum(map(_imprecision, numbers(left + right)), _NOISE)
+    relative = sum(map(_imprecision, numbers(left)), _NOISE) * _growth(left)
+    if len(numbers(right)) > 1 or not roughly:
+        relative += _ROUGHLY if roughly else sum(map(_imprecision, numbers(right)))
 
     def is_close(pair: Pair) -> bool:
         gap = abs(pair.computed - pair.stated)
         # A quotient may be cut off or rounded up: 10 people in cars of 4 need 3 cars.
         is_cut = divides and gap < pair.last_place and pair.stated != 0
+        if roughly and _is_rounded(pair, numbers(right)[0]):
+            return True
         return is_cut or gap <= max(relative * abs(pair.computed), pair.last_place / 2)
 
     return any(map(is_close, _readings(left, right))) or any(map(is_close, _excuses(left, right)))
+
+
+def _growth(side: Side) -> Decimal:
+    """A power multiplies the error of a rounded base."""
+    after = side[next((at for at, token in enumerate(side) if token.kind == "power"), len(side)) :]
+    return max([Decimal(1), *(number.values[0] for number in numbers(after))])
+
+
+def _is_rounded(pair: Pair, result: Token) -> bool:
+    """After "≈", a figure is right to the digits that it shows, and its last zeros show none."""
+    gap, digits = abs(pair.computed - pair.stated), f"{result.values[0]:f}"
+    zeros = 0 if "." in digits else len(digits) - len(digits.rstrip("0"))
+    is_near = gap < pair.last_place * 10**zeros / 2 and gap <= _ROUGHLY * abs(pair.computed)
+    return is_near or gap < pair.last_place
 
 
 def expected(left: Side, right: Side, shown: Decimal) -> Decimal:

@@ -185,7 +185,9 @@ def _equation(text: str, tokens: list[Token], index: int) -> Equation | None:
         left, sign, right
     ):
         return None
-    equation.holds = bool(_ROUNDING.search(nearby)) and _rounds_to(equation)
+    equation.holds = (
+        sign.kind != "about" and bool(_ROUNDING.search(nearby)) and _rounds_to(equation)
+    )
     return equation
 
 

@@ -4,7 +4,7 @@ import re
 
 from cove_core.checks.arithmetic.agreement import Side, numbers
 from cove_core.checks.arithmetic.evaluation import OPERATORS
-from cove_core.checks.arithmetic.tokens import EQUALS, Token, unit_of
+from cove_core.checks.arithmetic.tokens import EQUALS, MONEY_SCALES, Token, unit_of
 
 _CHANGES_NEXT = re.compile(
     r"\b(?:than|twice|half|double|triple|times|from|step|day|week|month|year|case|option|part|log"
@@ -54,14 +54,20 @@ def is_other_notation(left: Side, sign: Token, right: Side) -> bool:
 def _has_variable(tokens: Side) -> bool:
     for token in tokens:
         word = token.words[0].rstrip("^23²³") if token.words else ""
-        if word in ("a", "k") and (len(token.words) > 1 or token.money):
+        if (word in ("a", "k") and len(token.words) > 1) or (
+            token.money and word in ("a", *MONEY_SCALES)
+        ):
             continue  # $5 a day, $5k
         if (len(word) == 1 and not unit_of(word)) or word in ("pi", "xy", "ab"):
             return True
         if token.words[:2] in (["per", "x"], ["per", "n"]):
             return True
     # `2m + 3 = 7` is algebra, while `2 m + 3 m = 5 m` is a length.
-    has_letter = any(len(token.words[0]) == 1 for token in tokens if token.words and token.unit)
+    has_letter = any(
+        len(token.words[0]) == 1
+        for token in tokens
+        if token.words and token.unit and not token.money
+    )
     return has_letter and not numbers(tokens)[-1].words
 
 

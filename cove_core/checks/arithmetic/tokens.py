@@ -19,6 +19,7 @@ _MAX_UNIT_WORDS = 6
 MONEY = Unit("money", "money", Decimal(1))
 _COINS = {"cent": "0.01", "¢": "0.01", "penny": "0.01", "pennie": "0.01", "pence": "0.01"}
 _COINS |= {"nickel": "0.05", "dime": "0.1", "quarter": "0.25", "$": "1"}
+MONEY_SCALES = {"k": 3, "m": 6, "mm": 6, "mn": 6, "b": 9, "bn": 9, "t": 12}
 _MULTIPLES = {"dozen": 12, "dozens": 12, "k": 1000}
 
 _OPERAND_FOLLOWS = rf"(?=[ \t]{{0,3}}(?:\\?[{SIGNS}] ?)?(?:-?\.?\d|\(|\\[dt]?frac))"
@@ -80,6 +81,8 @@ class Token:
 
     @property
     def scale(self) -> Decimal:
+        if self.money and self.words and self.words[0] in MONEY_SCALES:
+            return Decimal(10 ** MONEY_SCALES[self.words[0]])
         return _scale_of(self.words[0]) if self.words else Decimal(1)
 
     @property

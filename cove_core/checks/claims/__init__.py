@@ -42,6 +42,8 @@ _ENTITY_CODES = ("unsupported_name", "unsupported_number", "unsupported_date")
 def check_prose(answer: Answer) -> Iterator[Result]:
     if not isinstance(answer.data, str) or answer.task not in ("qa", "summary", "document"):
         return
+    if answer.is_taken:
+        return
     case = answer.case
     supports = weigh_claims(answer.data, case)
     checked = [support for support in supports if support.signals]

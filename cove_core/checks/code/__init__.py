@@ -18,8 +18,10 @@ from cove_core.checks.code.functions import (
     functions_in,
     ignores_a_parameter,
 )
+from cove_core.checks.code.languages import LANGUAGES, blocks_in, faults_in, left_out
 from cove_core.checks.code.lint import MAX_FINDINGS, lint, style
 from cove_core.checks.code.request import Request
+from cove_core.checks.code.runner import SubprocessRunner
 from cove_core.checks.protocol import Answer, Result, Score, Signal
 from cove_core.records import Finding, Severity
 from cove_core.schemas.paths import format_path, leaves
@@ -27,10 +29,11 @@ from cove_core.schemas.paths import format_path, leaves
 MAX_CODE_CHARS = 100_000
 """Python's compiler is not linear on every input, so longer code is left unchecked."""
 _MAX_QUESTION_CHARS = 20_000
+_CODE_SIGN = re.compile(r"[`=({;<|$]|\bselect\b|^[a-z_]+:\s", re.I | re.M)
 
 
 def check_code(answer: Answer) -> Iterator[Result]:
-    if answer.task != "code":
+    if answer.task != "code" or answer.is_taken:
         return
     texts = _texts(answer)
     if sum(map(len, texts.values())) > MAX_CODE_CHARS:
@@ -44,10 +47,48 @@ def check_code(answer: Answer) -> Iterator[Result]:
         blocks = [
             b for path, text in texts.items() for b in python_blocks(text, path, request.language)
         ]
-        results = _inspect(blocks, request) if blocks else [_no_python(texts, request)]
+        is_python = blocks and request.language not in LANGUAGES
+        others = [] if is_python else _other_blocks(texts, request)
+        if others:
+            results = list(_inspect_others(others, request, answer.case))
+        else:
+            results = _inspect(blocks, request) if blocks else [_no_python(texts, request)]
     yield from results
-    if request.tests:
+    if request.tests and not others:
         yield from _test(blocks, request, answer.case)
+
+
+def _other_blocks(texts: dict[str, str], request: Request) -> list[tuple[str, Block]]:
+    has_code = any(_CODE_SIGN.search(text) for text in texts.values())
+    is_in_words = request.is_how_to and not any("```" in text for text in texts.values())
+    if request.language == "python" or not has_code or is_in_words:
+        return []
+    return [b for path, text in texts.items() for b in blocks_in(text, path, request.language)]
+
+
+def _inspect_others(
+    blocks: list[tuple[str, Block]], request: Request, case: Case
+) -> Iterator[Result]:
+    faults = list(islice(faults_in(blocks, request.language), MAX_FINDINGS))
+    yield from faults
+    is_broken = any(
+        fault.severity == "error" and fault.code != "placeholder_code" for fault in faults
+    )
+    if is_broken or any(language in LANGUAGES for language, _ in blocks):
+        yield Score("syntax_validity", not is_broken)
+    else:
+        yield _not_checked(f"there is no parser for {blocks[0][0]}")
+    if not case.tests:
+        return
+    if is_broken or isinstance(case.policy.runner, SubprocessRunner):
+        yield _not_run(
+            "the code is not valid" if is_broken else "SubprocessRunner runs only Python", case
+        )
+    else:
+        _, main = next(
+            (b for b in blocks if b[0] == LANGUAGES.get(request.language or "")), blocks[0]
+        )
+        yield from _run(main.code, main.path, request, case)
 
 
 def _texts(answer: Answer) -> dict[str, str]:
@@ -64,14 +105,14 @@ def _not_checked(reason: str) -> Finding:
 
 def _no_python(texts: dict[str, str], request: Request) -> Finding:
     path = next(iter(texts), "")
-    if texts and not any(re.search(r"[`=({;<|]|\bselect\b", text, re.I) for text in texts.values()):
+    if texts and not any(_CODE_SIGN.search(text) for text in texts.values()):
         if request.language in (None, "python") and not request.is_how_to:
             return Finding("no_code", path, "The answer holds no code.")
     elif request.language == "python" and request.signatures:
         name = request.signatures[0].name
         if not any(f"def {name}" in text or "lambda" in text for text in texts.values()):
             return Finding("no_code", path, f"The answer holds no Python code that defines {name}.")
-    return _not_checked("only Python can be")
+    return _not_checked("no code was found in it")
 
 
 def _inspect(blocks: list[Block], request: Request) -> list[Result]:
@@ -87,6 +128,7 @@ def _inspect(blocks: list[Block], request: Request) -> list[Result]:
             *islice(check_signatures(blocks, request, linted.bound), 10 * MAX_FINDINGS),
             *islice(check_returns(blocks, request), MAX_FINDINGS),
             *islice(check_bodies(blocks, request), MAX_FINDINGS),
+            *(left_out(blocks[0]) if not request.is_how_to else ()),
         ]
     except RecursionError:
         return [_not_checked("it is nested too deeply")]
@@ -139,11 +181,15 @@ def _test(blocks: list[Block], request: Request, case: Case) -> Iterator[Result]
         program = "\n".join([*(block.code for block in needed), *preamble])
     else:
         program = "\n".join([*preamble, *(block.code for block in needed)])
+    yield from _run(program, needed[0].path, request, case)
+
+
+def _run(program: str, path: str, request: Request, case: Case) -> Iterator[Result]:
+    runner = case.policy.runner
+    assert runner, "tests are refused without one"
     failures = [(test, why) for test in request.tests if (why := runner(program, test)) is not None]
     for test, why in failures[:MAX_FINDINGS]:
-        yield Finding(
-            "test_failed", needed[0].path, f"The test `{test}` failed: {why}", snippet=test
-        )
+        yield Finding("test_failed", path, f"The test `{test}` failed: {why}", snippet=test)
     failed = len(failures) / len(request.tests)
     yield Score("test_pass_rate", 1 - failed)
     if not failures:

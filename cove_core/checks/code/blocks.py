@@ -78,7 +78,7 @@ def python_blocks(text: str, path: str, language: str | None) -> list[Block]:
     """`language` is the one that the request names. It decides for code that has no tag."""
     # Bare code may hold a fence in a docstring.
     is_bare = not _FENCE.search(text) or (_PYTHON_LINE.match(text) and try_parse(text))
-    pieces = [_bare(text, language)] if is_bare else _fenced(text)
+    pieces = [_bare(text, language)] if is_bare else fenced(text)
     blocks: list[Block] = []
     for tag, start, end in pieces:
         code = text[start:end]
@@ -90,7 +90,7 @@ def python_blocks(text: str, path: str, language: str | None) -> list[Block]:
     return _without_drafts(blocks)
 
 
-def _fenced(text: str) -> Iterator[tuple[str, int, int]]:
+def fenced(text: str) -> Iterator[tuple[str, int, int]]:
     position = 0
     while opening := _FENCE.search(text, position):
         # A fence that is indented further stands in a docstring.

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cove_core.cases.tasks import LANGUAGE
+from cove_core.cases.tasks import DATA_FILE, LANGUAGE
 from cove_core.checks.code.blocks import try_parse
 
 _MAX_STATED_TESTS = 50
 _TARGET_LANGUAGE = re.compile(rf"\b(?:in|into|to|using) ({LANGUAGE}|go|c|r)(?![\w+#])(?! through)")
-_ANY_LANGUAGE = re.compile(rf"\b({LANGUAGE}|go(?= func| program)|c(?= func| program))(?![\w+#])")
+_ANY_LANGUAGE = re.compile(rf"\b({LANGUAGE}|c(?= func| program))(?![\w+#])")
 _TRANSLATION = re.compile(r"\s*(?:please |can you )?(?:convert|translate|port|rewrite)\b")
 _NAMED = re.compile(
     r"\b(?:write|implement|create|define|complete|make|give me|need)\b"
@@ -67,9 +67,11 @@ class Request:
 
 def _language(question: str, *, is_python: bool) -> str | None:
     text = question.lower()
-    named = _TARGET_LANGUAGE.findall(text) or _ANY_LANGUAGE.findall(text)
+    named = _TARGET_LANGUAGE.findall(text) or _ANY_LANGUAGE.findall(text) or DATA_FILE.findall(text)
     # "A Python function that writes to SQL" is Python; "translate this Python to Rust" is not.
-    if (is_python or "python" in text) and not (named and _TRANSLATION.match(text)):
+    if ((is_python and not named) or "def " in question or "python" in text) and not (
+        named and _TRANSLATION.match(text)
+    ):
         return "python"
     return named[0].removesuffix("3") if named else None
 

@@ -20,7 +20,7 @@ _NO_SOURCE = unchecked("There is no source to check it against.")
 
 
 def check_fields(answer: Answer) -> Iterator[Result]:
-    if answer.task in ("math", "code") or isinstance(answer.data, str):
+    if answer.is_taken or answer.task in ("math", "code") or isinstance(answer.data, str):
         return
     case, document = answer.case, _document(answer.case)
     leaves = leaves_of(answer.data, case.schema, _NO_SOURCE, case.question)
