@@ -88,11 +88,11 @@ def test_each_arm_gets_its_figures():
     summary = evaluate(receipts(4), "out", Clerk(), arms=["unverified", "cove", "no-repair"])
     arms = summary["set"]
     assert values(arms["unverified"]) == {
-        **{"exact": 0.5, "lenient": 0.5, "fields": 0.75, "delivered": 1},
+        **{"exact": 0.5, "lenient": 0.5, "fields": 0.75, "delivered": 1, "accepted": 1},
         **{"silent_errors": 0.5, "false_alarms": 0, "calls": 1, "tokens_per_right": 200},
     }
     assert values(arms["cove"], "differences") == {
-        **{"exact": 0.5, "lenient": 0.5, "fields": 0.25, "delivered": 0},
+        **{"exact": 0.5, "lenient": 0.5, "fields": 0.25, "delivered": 0, "accepted": 0},
         **{"silent_errors": -0.5, "false_alarms": 0, "calls": 0.5, "tokens_per_right": -50},
     }
     assert values(arms["no-repair"]).items() >= {"lenient": 0.5, "silent_errors": 0}.items()
@@ -266,7 +266,7 @@ def test_a_providers_error_is_raised_and_never_scored(server):
         ([[1]], {}, "Row 1 of set.jsonl is not a JSON object"),
         ([QUESTION, {"answers": ["x"]}], {}, "Row 2 of set.jsonl, key 'question'"),
         ([{"question": "Who?"}], {}, "has no gold"),
-        ([{**QUESTION, "answers": "x"}], {}, "key 'answers'"),
+        ([{**QUESTION, "answers": [["x"]]}], {}, "key 'answers'"),
         ([{**QUESTION, "task": "poem"}], {}, "key 'task'"),
         ([{**QUESTION, "fields": {"a": 1}}], {}, "both fields and their schema"),
         ([{**QUESTION, "fields": {"a": 1}, "schema": {"type": "thing"}}], {}, "Row 1"),

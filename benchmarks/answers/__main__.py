@@ -1,7 +1,7 @@
 """Score files of labelled answers with no call: python -m benchmarks.answers [FILE ...]
 
 A line has `id`, `reply` and `correct`, and any of `context`, `question`, `conversation`, `schema`
-and `task`. A `context` that is a list of messages is the conversation.
+and `task`. A `.toml` file is one of `benchmarks/assistants`.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import tables
+from benchmarks.assistants import rows_in
 from benchmarks.examples import Example, Row, rows_of
 from benchmarks.figures import Outcome, score
 from cove_core import Policy, Report, verify
@@ -21,15 +22,12 @@ MEASURES = ("false_alarms", "wrong_accepted", "auroc")
 
 def report_on(row: Row, policy: Policy) -> Report:
     arguments = {name: row[name] for name in ARGUMENTS if name in row}
-    context = row.get("context")
-    if isinstance(context, list) and any(isinstance(item, dict) for item in context):
-        arguments["conversation"] = arguments.pop("context")
     return verify(row["reply"], **arguments, policy=policy)
 
 
 def example_of(row: Row, name: str) -> Example:
     """Answers to one request are resampled together."""
-    request = json.dumps([row.get(key) for key in ARGUMENTS])
+    request = json.dumps([row.get(key) for key in ARGUMENTS], default=str)
     return Example(row["id"], name, "other", row["correct"], row["reply"], None, None, request)
 
 
@@ -52,7 +50,7 @@ def main() -> None:
     scored = [
         (example_of(row, path.stem), report_on(row, policy))
         for path in args.files or sorted(Path(__file__).parent.glob("*.jsonl"))
-        for row in rows_of(path)
+        for row in (rows_in if path.suffix == ".toml" else rows_of)(path)
     ]
     print(*table(scored), "", "Intervals are 95%, resampled by request.", sep="\n")
     for example, report in scored if args.misses else ():

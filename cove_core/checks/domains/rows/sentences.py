@@ -53,7 +53,8 @@ class Sentence:
             and len(self._claim.figures) > 1
             and not self._matches(figure, self._results("count"))
         )
-        is_year = figure.is_year and not self._is_aggregate(figure)
+        may_be_year = self._table.dated or self._words.count(figure.text) > 1
+        is_year = figure.is_year and bool(may_be_year) and not self._is_aggregate(figure)
         is_word = figure.value == 1 and figure.text.isalpha()
         return is_id or is_word or is_year or bool({"above", "below", "from", "up_to"} & {*before})
 
