@@ -5,14 +5,16 @@ from cove_core.apps.evaluation import evaluate
 from cove_core.apps.evaluation.reference import agrees_with
 from cove_core.apps.export import ExportSummary, export
 from cove_core.apps.files import read_file
+from cove_core.apps.review.review_file import ReviewFile
 from cove_core.cases.conversation import Citation
 from cove_core.cases.source_file import SourceFile
 from cove_core.checks.code.runner import SubprocessRunner
 from cove_core.checks.protocol import Answer, Clear, Instead, Score, Signal
 from cove_core.client import Cove
 from cove_core.decision.calibration import Calibration
-from cove_core.delivery import WITHHELD, Delivery
-from cove_core.engine.events import Correction, Final, Partial
+from cove_core.delivery import WITHHELD, Delivery, without_unsupported
+from cove_core.engine.events import Correction, Final, Partial, Verified
+from cove_core.engine.gate import Gate
 from cove_core.engine.verification import Options, verify
 from cove_core.errors import CoveError, ProviderError, UsageError
 from cove_core.markers import Critical, Derived, Free, Quoted
@@ -46,6 +48,7 @@ __all__ = [
     "Final",
     "Finding",
     "Free",
+    "Gate",
     "Hint",
     "Instead",
     "LocalModel",
@@ -62,6 +65,7 @@ __all__ = [
     "Reply",
     "Report",
     "Request",
+    "ReviewFile",
     "Score",
     "ScriptedModel",
     "Signal",
@@ -69,6 +73,7 @@ __all__ = [
     "SubprocessRunner",
     "UsageError",
     "VerificationError",
+    "Verified",
     "Withdrawals",
     "agrees_with",
     "arun_batch",
@@ -77,4 +82,5 @@ __all__ = [
     "read_file",
     "run_batch",
     "verify",
+    "without_unsupported",
 ]

@@ -8,7 +8,8 @@ from typing import Any, Unpack
 
 from pydantic_core import to_json, to_jsonable_python
 
-from cove_core.engine.events import Event, Final
+from cove_core.engine.events import Event, Final, Partial
+from cove_core.engine.gate import Gate
 from cove_core.engine.prompts import case_of
 from cove_core.engine.provisional import (
     AsyncProvisional,
@@ -26,6 +27,7 @@ from cove_core.models.base import Model, Reply
 from cove_core.models.function import FunctionModel, ModelFunction
 from cove_core.models.messages import Message, Prompt, as_messages
 from cove_core.models.openai import OpenAIModel
+from cove_core.models.threads import in_thread
 from cove_core.policy import Policy
 from cove_core.report import Report
 
@@ -74,17 +76,31 @@ class Cove:
     ) -> Report:
         return await _areport(self._start(prompt, options, reply))
 
-    def stream(self, prompt: Prompt, **options: Unpack[Options]) -> Iterator[Event]:
-        """Yield `Partial`s of the first reply, a `Correction` if it does not stand, and `Final`."""
-        for event in self._start(prompt, options, stream=True).events():
-            if isinstance(event, Event):
-                yield event
+    def stream(
+        self, prompt: Prompt, *, verified: bool = False, **options: Unpack[Options]
+    ) -> Iterator[Event]:
+        """Yield `Partial`s of the first reply, a `Correction` if it does not stand, and `Final`.
 
-    async def astream(self, prompt: Prompt, **options: Unpack[Options]) -> AsyncIterator[Event]:
-        async with aclosing(self._start(prompt, options, stream=True).aevents()) as events:
+        With `verified`, each sentence or field comes as a `Verified`, once it has been checked.
+        """
+        run = self._start(prompt, options, stream=True)
+        gate = Gate(run.case) if verified else None
+        for event in run.events():
+            yield from _shown(event, gate)
+
+    async def astream(
+        self, prompt: Prompt, *, verified: bool = False, **options: Unpack[Options]
+    ) -> AsyncIterator[Event]:
+        run = self._start(prompt, options, stream=True)
+        gate = Gate(run.case) if verified else None
+        async with aclosing(run.aevents()) as events:
             async for event in events:
-                if isinstance(event, Event):
-                    yield event
+                for shown in await in_thread(_shown, event, gate) if gate else _shown(event, None):
+                    yield shown
+
+    def gate(self, prompt: Prompt, **options: Unpack[Options]) -> Gate:
+        """Verified streaming, for a reply that you are streaming yourself."""
+        return Gate(case_of(as_messages(prompt), self.policy, **options))
 
     def provisional(
         self,
@@ -157,6 +173,14 @@ class Cove:
         return Run(
             messages, case, self.model, self.fallback, self.judge, self.memory, first, stream
         )
+
+
+def _shown(event: object, gate: Gate | None) -> list[Event]:
+    if gate is None:
+        return [event] if isinstance(event, Event) else []
+    if isinstance(event, Final):
+        return [*gate.close(event.report), event]
+    return [*gate.add(event.delta)] if isinstance(event, Partial) else []
 
 
 def _as_model(model: Model | ModelFunction | str) -> Model:

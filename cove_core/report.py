@@ -88,6 +88,24 @@ class Report(_Unsaved):
             raise VerificationError(self)
         return self.value
 
+    def with_citations(self) -> str:
+        """A prose answer, with [n] after each sentence that the context's passage n bears out."""
+        if not isinstance(self.data, str):
+            raise UsageError("Only an answer in prose can be given citations.")
+        text = self.data
+        for claim in sorted(self.evidence, key=lambda claim: -(claim.position or 0)):
+            is_in_context = claim.span and "role" not in claim.span.metadata
+            if (
+                claim.span
+                and is_in_context
+                and claim.position is not None
+                and claim.status != "unsupported"
+            ):
+                mark = f" [{claim.span.passage + 1}]"
+                end = claim.position + len(claim.value.rstrip(".!。| "))
+                text = text if mark.strip() in claim.value else text[:end] + mark + text[end:]
+        return text
+
     def to_dict(self) -> dict[str, Any]:
         """The report as plain JSON data."""
         saved = _saved_form().dump_python(replace(self, value=None))

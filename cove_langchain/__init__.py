@@ -16,7 +16,7 @@ from cove_langchain.prevention import CovePrevention
 from cove_langchain.runnable import CoveRunnable
 
 if TYPE_CHECKING:
-    from cove_langchain.middleware import CoveMiddleware
+    from cove_langchain.middleware import CoveMiddleware, ask_a_person
 
 __all__ = [
     "CoveCallbackHandler",
@@ -24,13 +24,14 @@ __all__ = [
     "CoveOutputParser",
     "CovePrevention",
     "CoveRunnable",
+    "ask_a_person",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name != "CoveMiddleware":
+    if name not in ("CoveMiddleware", "ask_a_person"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     # It imports LangGraph, which a plain chain should not have to wait for.
-    from cove_langchain.middleware import CoveMiddleware
+    from cove_langchain import middleware
 
-    return CoveMiddleware
+    return getattr(middleware, name)

@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -16,7 +16,7 @@ from langchain_core.output_parsers import BaseLLMOutputParser
 from langchain_core.outputs import LLMResult
 from pydantic import BaseModel
 
-from cove_core import Answer, Cove, Finding, Options, Policy, Reply
+from cove_core import Answer, Cove, Delivery, Finding, Options, Policy, Reply, Report
 from cove_langchain.inputs import MemoryLike, known_options, open_memory, read_input
 from cove_langchain.model import OWN_CALL, NamedModel
 from cove_langchain.parser import RejectedOutput
@@ -52,13 +52,20 @@ class CoveCallbackHandler(BaseCallbackHandler):
     Args:
         memory: A path, a database URL or a `Memory`. Left out, it lives in the process.
         policy: Switches and limits.
+        on_report: Called with the report on each reply.
         **options: Those of `cove_core.verify`. `schema` is for replies whose chain shows none.
     """
 
     def __init__(
-        self, *, memory: MemoryLike = None, policy: Policy | None = None, **options: Unpack[Options]
+        self,
+        *,
+        memory: MemoryLike = None,
+        policy: Policy | None = None,
+        on_report: Callable[[Report], object] | None = None,
+        **options: Unpack[Options],
     ) -> None:
         self.memory = open_memory(memory)
+        self._delivery = Delivery(on_report=on_report)
         self._policy, self._options = policy, known_options(options)
         self._forget_runs()
 
@@ -167,7 +174,7 @@ class CoveCallbackHandler(BaseCallbackHandler):
         if exchange.rejected:
             options["checks"] = [*options.get("checks", ()), _rejected_by_the_chain]
         cove = Cove(NamedModel(exchange.model), memory=self.memory, policy=self._policy)
-        cove.observe(messages, reply, **options)
+        self._delivery.announce(cove.observe(messages, reply, **options))
 
 
 def _refusal_in(begun: LLMResult | None) -> Reply | None:

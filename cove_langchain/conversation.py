@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from cove_core import Passage
+from cove_core import Options, Passage
 from cove_langchain.messages import Message, attachments_in, from_langchain, role_of
 
 
@@ -14,7 +14,10 @@ class Conversation:
     def __init__(self, messages: Sequence[BaseMessage]) -> None:
         self.prompt: list[Message] = []
         """Tool turns are plain text here, since providers refuse them in a call without tools."""
+        self.messages = from_langchain(messages) if messages else None
+        """As they were, with the tool calls and their outcomes."""
         self.question = ""
+        self.has_results = any(isinstance(message, ToolMessage) for message in messages)
         self._results: list[Passage] = []
         self._passages: list[Passage] = []
         self._calls: dict[str | None, Mapping[str, Any]] = {}
@@ -28,6 +31,11 @@ class Conversation:
         the facts may be in a file."""
         is_readable = self._used_tools and not attachments_in(self.prompt)
         return [*self._results, *self._passages] if is_readable else None
+
+    def options(self, schema: Any) -> Options:
+        """For the final answer. The core knows what a conversation is evidence for in prose."""
+        context = None if schema is None else self.source
+        return {"context": context, "question": self.question, "conversation": self.messages}
 
     def _add(self, message: BaseMessage) -> None:
         text = str(message.text)

@@ -1,5 +1,6 @@
 """LangChain's messages as COVE's, and back again with nothing lost."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from langchain_core.messages import (
     ChatMessage,
     HumanMessage,
     SystemMessage,
+    ToolMessage,
     convert_to_messages,
     convert_to_openai_messages,
 )
@@ -23,6 +25,8 @@ _ORIGINAL = "langchain"
 _ROLES = {"human": "user", "ai": "assistant", "function": "tool"}
 _CLASSES: dict[str, type[BaseMessage]] = {"system": SystemMessage, "assistant": AIMessage}
 _ATTACHMENTS = ("file", "document", "audio", "input_audio", "video", "media", "text-plain", "image")
+# How HumanInTheLoopMiddleware tells the model that a person changed its call.
+_EDITED = re.compile(r"Executed instead: \S+ with arguments (\{.*?\})\.(?=\n\nTool response:|$)")
 
 
 def from_langchain(prompt: Any) -> list[Message]:
@@ -36,7 +40,12 @@ def from_langchain(prompt: Any) -> list[Message]:
             f"The prompt must be text, messages or a prompt value, not {type(prompt).__name__}."
         )
     return [
-        {"role": role_of(message), "content": _content(message), _ORIGINAL: message}
+        {
+            "role": role_of(message),
+            "content": _content(message),
+            **_tool_use(message),
+            _ORIGINAL: message,
+        }
         for message in convert_to_messages(prompt)
     ]
 
@@ -56,6 +65,15 @@ def attachments_in(messages: Sequence[Message]) -> list[Any]:
     """The blocks that a model can read and COVE cannot, such as a PDF or a recording."""
     lists = [message["content"] for message in messages if isinstance(message["content"], list)]
     return [block for blocks in lists for block in blocks if block.get("type") in _ATTACHMENTS]
+
+
+def _tool_use(message: BaseMessage) -> Message:
+    if isinstance(message, ToolMessage):
+        use = {"tool_call_id": message.tool_call_id, "name": message.name, "status": message.status}
+        edit = _EDITED.search(message.text[:5000])
+        return {**use, "arguments": edit[1]} if edit else use
+    calls = getattr(message, "tool_calls", None)
+    return {"tool_calls": [{**call, "arguments": call["args"]} for call in calls]} if calls else {}
 
 
 def _content(message: BaseMessage) -> str | list[Mapping[str, Any]]:

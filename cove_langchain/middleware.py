@@ -1,5 +1,7 @@
 """`CoveMiddleware`: check an agent's tool arguments and its final answer."""
 
+import logging
+from asyncio import to_thread
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -16,28 +18,40 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain.agents.structured_output import StructuredOutputValidationError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, ToolMessage, merge_message_runs
-from langchain_core.runnables import RunnableLambda
-from langgraph.types import Command
+from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
+from langgraph.types import Command, interrupt
 
 from cove_core import (
     Cove,
     Delivery,
     Options,
     Policy,
+    Reply,
     Report,
     Request,
     VerificationError,
     Withdrawals,
 )
+from cove_langchain.conversation import Conversation
 from cove_langchain.inputs import MemoryLike, known_options, open_memory
-from cove_langchain.model import LangChainModel, Witness, quiet, require_model, unstreamed
-from cove_langchain.replies import reply_in_error
+from cove_langchain.model import (
+    LangChainModel,
+    NamedModel,
+    Witness,
+    quiet,
+    require_model,
+    unstreamed,
+)
+from cove_langchain.replies import reply_in_error, unclosed
+from cove_langchain.streaming import Relay, listeners_in
 from cove_langchain.turns import Part, Turn
 from cove_langchain.wrappers import Llm, name_of, tuned
 
 Handler = Callable[[ModelRequest], ModelResponse]
 AsyncHandler = Callable[[ModelRequest], Awaitable[ModelResponse]]
 Outcome = ModelResponse | ExtendedModelResponse
+
+logger = logging.getLogger(__name__)
 
 _HELD = "cove_held"
 
@@ -66,6 +80,7 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
         strict: For a flagged answer, True raises, False delivers it, and a function of the report
             gives the answer to use. False also lets a call with the verdict `review` run.
         on_report: Called with the whole report on each tool call and on the answer.
+        shadow: Only report. Nothing is repaired, held back or changed.
         name: An agent needs a different one for each middleware.
         **options: Those of `cove_core.verify`, for the final answer, such as `rules`.
     """
@@ -80,12 +95,13 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
         judge: BaseChatModel | None = None,
         strict: bool | Callable[[Report], Any] | None = None,
         on_report: Callable[[Report], object] | None = None,
+        shadow: bool = False,
         name: str = "CoveMiddleware",
         **options: Unpack[Options],
     ) -> None:
         if judge is not None:
             require_model(judge)
-        self._judge = judge
+        self._judge, self._shadow = judge, shadow
         self._delivery = Delivery(strict, on_report)
         self.memory = open_memory(memory)
         self._policy, self._name = policy or Policy(), name
@@ -97,34 +113,60 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
         return self._name
 
     def wrap_model_call(self, request: ModelRequest, handler: Handler) -> Outcome:
-        witness = Witness()
+        if self._shadow:
+            return self._observed(request, handler(request))
+        witness, relay = Witness(), self._relay(request)
         try:
-            response = _sending(request, handler).invoke(
-                None, quiet(unstreamed(unseen=True), witness)
-            )
+            response = _sending(request, handler).invoke(None, _unseen(witness, relay))
         except Exception as error:
             response = _rejected_in(error)
         turn = Turn(request, response, self._delivery)
         for part in turn.parts(self._options):
-            cove = self._cove(request, handler, part)
-            reply = witness.signed(part.reply, request.model)
-            turn.settle(part, cove.run(part.prompt, reply=reply, **part.options))
-        return self._outcome(request, turn)
+            cove, reply = self._cove(request, handler, part), _first(part, request, witness, relay)
+            try:
+                report = cove.run(part.prompt, reply=reply, **part.options)
+            except Exception as error:
+                report = _best_before(error, turn)
+            turn.settle(part, report)
+        return self._outcome(request, turn, relay)
 
     async def awrap_model_call(self, request: ModelRequest, handler: AsyncHandler) -> Outcome:
-        witness = Witness()
+        if self._shadow:
+            return await to_thread(self._observed, request, await handler(request))
+        witness, relay = Witness(), self._relay(request)
         try:
-            response = await _sending(request, handler).ainvoke(
-                None, quiet(unstreamed(unseen=True), witness)
-            )
+            response = await _sending(request, handler).ainvoke(None, _unseen(witness, relay))
         except Exception as error:
             response = _rejected_in(error)
         turn = Turn(request, response, self._delivery)
         for part in turn.parts(self._options):
-            cove = self._cove(request, handler, part)
-            reply = witness.signed(part.reply, request.model)
-            turn.settle(part, await cove.arun(part.prompt, reply=reply, **part.options))
-        return self._outcome(request, turn)
+            cove, reply = self._cove(request, handler, part), _first(part, request, witness, relay)
+            try:
+                report = await cove.arun(part.prompt, reply=reply, **part.options)
+            except Exception as error:
+                report = _best_before(error, turn)
+            turn.settle(part, report)
+        return self._outcome(request, turn, relay)
+
+    def _observed(self, request: ModelRequest, response: ModelResponse) -> ModelResponse:
+        try:
+            for part in Turn(request, response, self._delivery).parts(self._options):
+                cove = self._cove(request, None, part)
+                self._delivery.announce(cove.observe(part.prompt, part.reply, **part.options))
+        except Exception:
+            logger.warning("COVE could not check a reply, and the agent went on.", exc_info=True)
+        return response
+
+    def _relay(self, request: ModelRequest) -> Relay | None:
+        """Only for prose, and only while somebody listens to the graph's messages."""
+        is_prose = request.response_format is None and self._options.get("schema") is None
+        if not (is_prose and (listeners := listeners_in(None))):
+            return None
+        system = [request.system_message] if request.system_message else []
+        talk = Conversation([*system, *request.messages])
+        cove = Cove(NamedModel(""), policy=self._policy)
+        gate = cove.gate(talk.prompt, **talk.options(None) | self._options)
+        return Relay(gate, listeners, ensure_config())
 
     def wrap_tool_call(self, request: Any, handler: Any) -> Any:
         return self._refusal(request) or handler(request)
@@ -135,7 +177,9 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
     def _held(self, state: Any) -> Any:
         return state.get(_HELD, {}).get(self.name, {})
 
-    def _outcome(self, request: ModelRequest, turn: Turn) -> Outcome:
+    def _outcome(self, request: ModelRequest, turn: Turn, relay: Relay | None) -> Outcome:
+        if relay:
+            turn.relay_through(relay)
         if turn.held == self._held(request.state):
             return turn.response()
         update = {_HELD: {self.name: turn.held}}
@@ -205,6 +249,35 @@ def _sending(request: ModelRequest, handler: Any) -> RunnableLambda[None, ModelR
         return await handler(request)
 
     return RunnableLambda(lambda _: handler(request), acall, name="CoveAnswer")
+
+
+def _unseen(witness: Witness, relay: Relay | None) -> RunnableConfig:
+    return quiet(unstreamed(unseen=True), witness, *filter(None, [relay]))
+
+
+def _first(part: Part, request: ModelRequest, witness: Witness, relay: Relay | None) -> Reply:
+    reply = witness.signed(part.reply, request.model)
+    if relay and relay.has_heard and reply.finish_reason is None:
+        return replace(reply, finish_reason=unclosed(witness.provider))
+    return reply
+
+
+def _best_before(error: Exception, turn: Turn) -> Report:
+    """Once a tool has run, an error in a repair must not cost the agent its state."""
+    report: Report | None = getattr(error, "cove_report", None)
+    if report is None or not turn.has_results:
+        raise error
+    logger.warning("A repair raised %s, so the answer stays flagged.", type(error).__name__)
+    return report
+
+
+def ask_a_person(report: Report) -> str | None:
+    """For `strict=`: interrupts the graph. Resume with the text to give, or False to withhold."""
+    faults = [fault.message for fault in report.faults]
+    answer = interrupt(
+        {"answer": report.raw if report.data is None else report.data, "faults": faults}
+    )
+    return answer if isinstance(answer, str) else None
 
 
 def _rejected_in(error: Exception) -> ModelResponse:

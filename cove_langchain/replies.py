@@ -42,11 +42,13 @@ def reply_of(output: object) -> Reply:
     metadata, usage = output.response_metadata, getattr(output, "usage_metadata", None) or {}
     read = usage.get("input_token_details", {})
     is_stream = isinstance(output, AIMessageChunk)
+    calls = [text for _, text in tool_calls_of(output)]
     return Reply.of_message(
         # What an inner CoveMiddleware has withheld is no answer.
         "" if output.text == WITHHELD else output.content,
-        "\n".join(text for _, text in tool_calls_of(output)),
+        f"[{', '.join(calls)}]" if len(calls) > 1 else "".join(calls),
         _refusal(output),
+        is_several=len(calls) > 1,
         finish_reason=_finish_reason(metadata)
         or (unclosed(metadata.get("model_provider")) if is_stream else None),
         input_tokens=usage.get("input_tokens"),

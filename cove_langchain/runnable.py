@@ -1,19 +1,21 @@
 """`CoveRunnable`: the whole flow, in the place of a model in a chain."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from asyncio import to_thread
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from copy import copy
 from typing import Any, Literal, Unpack
 
 from langchain_core.language_models import LanguageModelInput
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
 from pydantic_core import to_json
 
-from cove_core import Cove, Delivery, Final, Options, Policy, Report, Withdrawals
+from cove_core import Cove, Delivery, Final, Gate, Options, Partial, Policy, Report, Withdrawals
 from cove_langchain.inputs import MemoryLike, known_options, open_memory, read_input
 from cove_langchain.messages import Message
 from cove_langchain.model import LangChainModel, require_model
+from cove_langchain.streaming import Relay, listeners_in
 from cove_langchain.wrappers import Llm
 
 
@@ -88,7 +90,9 @@ class CoveRunnable(Runnable[Any, Report]):
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Report:
         def run(given: Any, config: RunnableConfig) -> Any:
             cove, messages, options = self._start(given, config, kwargs)
-            return self._delivered(cove.run(messages, **options), options)
+            if not (relay := self._relay(cove, messages, options, config)):
+                return self._delivered(cove.run(messages, **options), options)
+            return [self._relayed(e, relay, options) for e in cove.stream(messages, **options)][-1]
 
         return self._call_with_config(run, input, config)  # type: ignore[arg-type]
 
@@ -97,20 +101,25 @@ class CoveRunnable(Runnable[Any, Report]):
     ) -> Report:
         async def run(given: Any, config: RunnableConfig) -> Any:
             cove, messages, options = self._start(given, config, kwargs)
-            return self._delivered(await cove.arun(messages, **options), options)
+            if not (relay := self._relay(cove, messages, options, config)):
+                return self._delivered(await cove.arun(messages, **options), options)
+            events = cove.astream(messages, **options)
+            return [await to_thread(self._relayed, e, relay, options) async for e in events][-1]
 
         return await self._acall_with_config(run, input, config)  # type: ignore[arg-type]
 
     def stream(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
     ) -> Iterator[Any]:
-        """Yield the report, and before it the events of `Cove.stream` if `partials` is set."""
+        """Yield the report; a message's checked sentences; or with `partials`, each event."""
 
         def events(_: Iterator[Any], config: RunnableConfig) -> Iterator[Any]:
             cove, messages, options = self._start(input, config, kwargs)
-            yield from map(_shown, cove.stream(messages, **options))
+            gate = None if self._partials else cove.gate(messages, **options)
+            for event in cove.stream(messages, **options):
+                yield from self._shown(event, gate)
 
-        if not self._partials:
+        if not (self._partials or self._is_prose(kwargs)):
             return super().stream(input, config, **kwargs)
         return self._transform_stream_with_config(iter([input]), events, config)  # type: ignore[arg-type]
 
@@ -122,12 +131,42 @@ class CoveRunnable(Runnable[Any, Report]):
 
         async def events(_: AsyncIterator[Any], config: RunnableConfig) -> AsyncIterator[Any]:
             cove, messages, options = self._start(input, config, kwargs)
+            gate = None if self._partials else cove.gate(messages, **options)
             async for event in cove.astream(messages, **options):
-                yield _shown(event)
+                for shown in await to_thread(self._shown, event, gate):
+                    yield shown
 
-        if not self._partials:
+        if not (self._partials or self._is_prose(kwargs)):
             return super().astream(input, config, **kwargs)
         return self._atransform_stream_with_config(inputs(), events, config)  # type: ignore[arg-type]
+
+    def _is_prose(self, options: Mapping[str, Any]) -> bool:
+        return self._output == "message" and {**self._options, **options}.get("schema") is None
+
+    def _shown(self, event: object, gate: Gate | None) -> list[Any]:
+        if gate is None:
+            # The report comes last and bare, so the next step of a chain gets what `invoke` gives.
+            return [event.report if isinstance(event, Final) else event]
+        if isinstance(event, Final):
+            self._delivery.announce(report := event.report)
+            rest = self._delivery.ending(gate.close(report), report)
+            metadata = {"cove": Delivery.summary(report)}
+            return [AIMessageChunk(rest, response_metadata=metadata, chunk_position="last")]
+        pieces = gate.add(event.delta) if isinstance(event, Partial) else []
+        return [AIMessageChunk(piece.text) for piece in pieces]
+
+    def _relay(
+        self, cove: Cove, messages: list[Message], options: Options, config: RunnableConfig
+    ) -> Relay | None:
+        listeners = listeners_in(config) if self._is_prose(options) else []
+        return Relay(cove.gate(messages, **options), listeners, config) if listeners else None
+
+    def _relayed(self, event: object, relay: Relay, options: Options) -> AIMessage | None:
+        if isinstance(event, Partial):
+            relay.hear(event.delta)
+        elif isinstance(event, Final):
+            return relay.close(self._delivered(event.report, options), event.report, self._delivery)
+        return None
 
     def _delivered(self, report: Report, options: Options) -> Any:
         self._delivery.announce(report)
@@ -153,8 +192,3 @@ class CoveRunnable(Runnable[Any, Report]):
             for role, llm in self._llms.items()
         }
         return Cove(**models, memory=self.memory, policy=self._policy), messages, options
-
-
-def _shown(event: object) -> object:
-    # The report comes last and bare, so the next step of a chain gets what `invoke` gives.
-    return event.report if isinstance(event, Final) else event

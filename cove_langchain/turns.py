@@ -28,6 +28,7 @@ from cove_langchain.conversation import Conversation
 from cove_langchain.messages import Message
 from cove_langchain.replies import reply_of, tool_calls_of
 from cove_langchain.rewriting import emptied, with_arguments, with_text
+from cove_langchain.streaming import Relay
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +62,10 @@ class Turn:
         self._index = max(
             (i for i, m in enumerate(self._result) if isinstance(m, AIMessage)), default=None
         )
+        self.has_results = False
+        """Whether a tool has run, whose effect the agent's state must not lose."""
+        self.report: Report | None = None
+        """On the final answer."""
         self.held: dict[str, dict[str, Any]] = {}
         """The calls that must not run, by id, each with its `arguments` and the `reason`."""
 
@@ -79,14 +84,15 @@ class Turn:
         request, whole = self._request, reply_of(self._message)
         system = [request.system_message] if request.system_message else []
         talk = Conversation([*system, *request.messages])
-        final: Options = {"context": talk.source, "question": talk.question, **options}
+        final = talk.options(request.response_format or options.get("schema")) | options
+        self.has_results = talk.has_results
         tools = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool)}
         calls, is_last_word = tool_calls_of(self._message), not self._message.tool_calls
         for call, text in calls:
             reply = Reply(text)
             if call is calls[-1][0]:  # Only the last call can have been cut off.
                 last = Reply.of_message(None, text, finish_reason=whole.finish_reason)
-                reply = replace(whole, text=last.text)
+                reply = replace(whole, text=last.text, is_several=False)
             if tool := tools.get(call["name"]):
                 is_last_word = False
                 yield from self._arguments(tool, call, reply, talk)
@@ -100,7 +106,7 @@ class Turn:
         if is_last_word:
             schema = getattr(request.response_format, "schema", request.response_format)
             text = Reply.of_message(self._message.content).text
-            reply = replace(whole, text=text) if calls else whole
+            reply = replace(whole, text=text, is_several=False) if calls else whole
             yield Part(talk.prompt, reply, {**final, "schema": schema or options.get("schema")})
 
     def settle(self, part: Part, report: Report) -> None:
@@ -109,8 +115,13 @@ class Turn:
             self._settle_arguments(part.call, Delivery.as_arguments(report))
             return
         self._delivery.announce(report)
+        self.report = report
         if part.repairable:
             self._settle_answer(part, report)
+
+    def relay_through(self, relay: Relay) -> None:
+        if self._index is not None:
+            self._message = relay.close(self._message, self.report, self._delivery)
 
     def response(self) -> ModelResponse:
         return ModelResponse(self._result, self._structured)
@@ -127,10 +138,11 @@ class Turn:
             return
         ask = f"Give the arguments for the tool {tool.name}: {tool.description}"
         prompt = [*talk.prompt, {"role": "user", "content": ask}]
-        # Most arguments are the model's to choose, so only a marker says that one has a source.
+        # Most arguments are the model's to choose, so only a marker says that one must be quoted.
         written = schema if isinstance(schema, dict) else schema.model_json_schema()
         is_marked = '"x-cove":' in json.dumps(written)
         options: Options = {"schema": schema, "question": talk.question, "task": "document"}
+        options |= {"conversation": talk.messages, "checks": [Delivery.check_arguments]}
         yield Part(prompt, reply, options, call, is_answer=False, has_source=is_marked)
 
     def _settle_arguments(self, call: Mapping[str, Any], report: Report) -> None:

@@ -10,7 +10,8 @@ except ModuleNotFoundError as error:
 
 from cove_llamaindex.evaluator import CoveEvaluator
 from cove_llamaindex.event_handler import CoveEventHandler
+from cove_llamaindex.llm import CoveLLM
 from cove_llamaindex.query_engine import CoveQueryEngine
 from cove_llamaindex.query_transform import CoveQueryTransform
 
-__all__ = ["CoveEvaluator", "CoveEventHandler", "CoveQueryEngine", "CoveQueryTransform"]
+__all__ = ["CoveEvaluator", "CoveEventHandler", "CoveLLM", "CoveQueryEngine", "CoveQueryTransform"]

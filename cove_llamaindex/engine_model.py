@@ -1,7 +1,7 @@
 """A query engine as a COVE `Model`, for the length of one query."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -143,6 +143,51 @@ class EngineModel(Model):
             with self._settings(request) as settings:
                 return await self._aask(request, settings)
 
+    @property
+    def can_stream(self) -> bool:
+        is_streaming = getattr(self._synthesizer, "_streaming", False)
+        is_known = self._llm is not None and not hides_end_of_stream(self._llm)
+        return bool(self.nodes and is_streaming and is_known and is_stock(type(self._synthesizer)))
+
+    def stream(self, request: Request) -> Iterator[str | Reply]:
+        recording, pieces = self._recording(), list[str]()
+        with _listening(recording):
+            response = self._writer_for(_settings_of(request)).synthesize(
+                self._query_for(request), self.nodes
+            )
+        while isinstance(response, StreamingResponse):
+            piece = None
+            with _listening(recording):  # between two pieces, the caller runs
+                piece = next(response.response_gen, None)
+            if piece is None:
+                response.response_txt = "".join(pieces)
+                break
+            pieces.append(piece)
+            yield piece
+        yield self._read(recording, response, StreamingResponse)
+
+    async def astream(self, request: Request) -> AsyncIterator[str | Reply]:
+        recording, pieces = self._recording(), list[str]()
+        with _listening(recording):
+            response = await self._writer_for(_settings_of(request)).asynthesize(
+                self._query_for(request), self.nodes
+            )
+        while isinstance(response, AsyncStreamingResponse):
+            piece = None
+            with _listening(recording):
+                piece = await anext(response.response_gen, None)
+            if piece is None:
+                response.response_txt = "".join(pieces)
+                break
+            pieces.append(piece)
+            yield piece
+        yield self._read(recording, response, AsyncStreamingResponse)
+
+    def _recording(self) -> Recording:
+        return Recording(
+            is_wrapped=True, calls=list(filter(None, [first_cut(self._retrieval.calls)]))
+        )
+
     @contextmanager
     def _settings(self, request: Request) -> Iterator[dict[str, Any]]:
         """What COVE adds to a synthesis. The block ends with no error if it must be run again."""
@@ -156,7 +201,7 @@ class EngineModel(Model):
 
     def _ask(self, request: Request, settings: dict[str, Any]) -> Reply:
         query, response = self._query_for(request), None
-        with _listening(self._retrieval) as recording:
+        with _listening(recording := self._recording()):
             if self.nodes is None:
                 response = self._engine.query(query)
             else:
@@ -167,7 +212,7 @@ class EngineModel(Model):
 
     async def _aask(self, request: Request, settings: dict[str, Any]) -> Reply:
         query, response = self._query_for(request), None
-        with _listening(self._retrieval) as recording:
+        with _listening(recording := self._recording()):
             if self.nodes is None:
                 response = await self._engine.aquery(query)
             else:
@@ -238,6 +283,10 @@ class EngineModel(Model):
             self.name, self.provider = name_of(calls[-1].llm), provider_of(calls[-1].llm)
 
 
+def _settings_of(request: Request) -> dict[str, Any]:
+    return {"temperature": request.temperature, "max_tokens": request.max_tokens}
+
+
 def _can_split(engine: BaseQueryEngine) -> bool:
     """Whether `query` is `retrieve` and then `synthesize`, with nothing added by a subclass."""
     querying = {"query", "aquery", "_query", "_aquery"}
@@ -258,14 +307,11 @@ def _unanswered(nodes: list[NodeWithScore]) -> Response:
 
 
 @contextmanager
-def _listening(retrieval: Recording) -> Iterator[Recording]:
+def _listening(recording: Recording) -> Iterator[None]:
     """Record a query. A reply that LlamaIndex raises on is a bad answer, not an error."""
-    recording = Recording(is_wrapped=True)
-    if cut := first_cut(retrieval.calls):
-        recording.calls.append(cut)
     try:
         with record(recording):
-            yield recording
+            yield
     except (ValueError, TypeError, RuntimeError):
         last = next(reversed(recording.answering_calls), None)
         is_unparsed = last and last.rejected and output_cls_behind(recording, None)

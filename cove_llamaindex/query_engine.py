@@ -1,13 +1,19 @@
 """`CoveQueryEngine`: any query engine, with its answers checked and repaired."""
 
+from asyncio import to_thread
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Generator
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
 
 from llama_index.core.base.base_query_engine import BaseQueryEngine
-from llama_index.core.base.response.schema import RESPONSE_TYPE, Response
+from llama_index.core.base.response.schema import (
+    RESPONSE_TYPE,
+    AsyncStreamingResponse,
+    Response,
+    StreamingResponse,
+)
 from llama_index.core.callbacks import CBEventType, EventPayload
 from llama_index.core.llms import LLM
 from llama_index.core.prompts.mixin import PromptDictType, PromptMixinType
@@ -16,9 +22,12 @@ from llama_index.core.schema import NodeWithScore, QueryBundle
 from cove_core import (
     Cove,
     Delivery,
+    Final,
     Finding,
+    Gate,
     Memory,
     Options,
+    Partial,
     Policy,
     Reply,
     Report,
@@ -49,6 +58,8 @@ class CoveQueryEngine(BaseQueryEngine):
         strict: For a flagged answer, True raises, False delivers it, and a function of the report
             gives the answer to use.
         on_report: Called with the report on each answer.
+        verified_stream: Let a streaming engine release each sentence once it has been checked.
+            The report is then there only when the stream has been read.
         options: The keyword arguments of `verify`. `schema` defaults to the engine's `output_cls`.
     """
 
@@ -62,6 +73,7 @@ class CoveQueryEngine(BaseQueryEngine):
         judge: LLM | None = None,
         strict: bool | Callable[[Report], Any] | None = None,
         on_report: Callable[[Report], object] | None = None,
+        verified_stream: bool = False,
         **options: Unpack[Options],
     ) -> None:
         if not isinstance(query_engine, BaseQueryEngine):
@@ -77,6 +89,7 @@ class CoveQueryEngine(BaseQueryEngine):
         self.memory = memory if isinstance(memory, Memory) else Memory(memory)
         self._engine, self._policy, self._options = query_engine, policy or Policy(), options
         self._fallback, self._delivery = fallback, Delivery(strict, on_report)
+        self._verified_stream = verified_stream
         self._withdrawals: dict[str, Withdrawals] = defaultdict(Withdrawals)
 
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
@@ -117,6 +130,8 @@ class CoveQueryEngine(BaseQueryEngine):
         return response_of(report, Response(None), other)
 
     def _answer(self, model: EngineModel) -> RESPONSE_TYPE:
+        if self._streams(model):
+            return self._streamed(model)
         # With no nodes in hand, only the engine's answer can show its source.
         reply = None if model.nodes else model.complete(_as_asked(model))
         if report := _without_source(model, reply):
@@ -125,11 +140,44 @@ class CoveQueryEngine(BaseQueryEngine):
         return self._respond(model, self._cove(model).run(prompt, reply=reply, **options))
 
     async def _aanswer(self, model: EngineModel) -> RESPONSE_TYPE:
+        if self._streams(model):
+            return self._astreamed(model)
         reply = None if model.nodes else await model.acomplete(_as_asked(model))
         if report := _without_source(model, reply):
             return self._respond(model, report)
         prompt, options = self._case(model)
         return self._respond(model, await self._cove(model).arun(prompt, reply=reply, **options))
+
+    def _streams(self, model: EngineModel) -> bool:
+        return self._verified_stream and model.can_stream and self._schema(model) is None
+
+    def _streamed(self, model: EngineModel) -> StreamingResponse:
+        cove, (prompt, options), metadata = self._cove(model), self._case(model), dict[str, Any]()
+
+        def pieces() -> Generator[str, None, None]:
+            gate = cove.gate(prompt, **options)
+            for event in cove.stream(prompt, **options):
+                yield from self._released(event, gate, metadata)
+
+        return StreamingResponse(pieces(), model.nodes or [], metadata)
+
+    def _astreamed(self, model: EngineModel) -> AsyncStreamingResponse:
+        cove, (prompt, options), metadata = self._cove(model), self._case(model), dict[str, Any]()
+
+        async def pieces() -> AsyncGenerator[str, None]:
+            gate = cove.gate(prompt, **options)
+            async for event in cove.astream(prompt, **options):
+                for piece in await to_thread(self._released, event, gate, metadata):
+                    yield piece
+
+        return AsyncStreamingResponse(pieces(), model.nodes or [], metadata)
+
+    def _released(self, event: object, gate: Gate, metadata: dict[str, Any]) -> list[str]:
+        if isinstance(event, Final):
+            metadata["cove"] = event.report.to_dict()
+            self._delivery.announce(event.report)
+            return [self._delivery.ending(gate.close(event.report), event.report)]
+        return [piece.text for piece in gate.add(event.delta)] if isinstance(event, Partial) else []
 
     def _cove(self, model: EngineModel) -> Cove:
         policy = self._policy

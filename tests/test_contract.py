@@ -15,6 +15,7 @@ from langchain_core.documents import Document
 from langchain_core.exceptions import OutputParserException
 from langchain_core.output_parsers import PydanticOutputParser
 from langchain_openai import AzureChatOpenAI
+from llama_index.core.llms import ChatMessage
 from llama_index.core.query_engine import TransformQueryEngine
 from llama_index.core.schema import TextNode
 from spies import Recording
@@ -24,7 +25,7 @@ import cove_core
 import cove_langchain
 from cove_core import Cove, Memory, OpenAIModel, Passage, Policy, ProviderError, Report
 from cove_langchain import CoveCallbackHandler, CovePrevention, CoveRunnable
-from cove_llamaindex import CoveQueryEngine, CoveQueryTransform
+from cove_llamaindex import CoveLLM, CoveQueryEngine, CoveQueryTransform
 
 TEXT = json.dumps(GOOD)
 NO_TOTAL = {key: value for key, value in GOOD.items() if key != "total"}
@@ -98,7 +99,21 @@ async def through_openai_like(server, case, is_async):
     return Report.from_dict(response.metadata["cove"], schema=case.schema)
 
 
-@pytest.fixture(params=[through_core, through_chat_openai, through_azure, through_openai_like])
+async def through_cove_llm(server, case, is_async):
+    reports, source, asked = [], Passage(case.source, ORIGIN), [ChatMessage(case.question)]
+    inner = llm_on(server, **case.transport)
+    llm = CoveLLM(inner, strict=False, on_report=reports.append, context=source, **case.settings)
+    if is_async:
+        await (last_of(await llm.astream_chat(asked)) if case.stream else llm.achat(asked))
+    else:
+        list(llm.stream_chat(asked)) if case.stream else llm.chat(asked)
+    return reports[-1]
+
+
+ROUTES = [through_core, through_chat_openai, through_azure, through_openai_like, through_cove_llm]
+
+
+@pytest.fixture(params=ROUTES)
 def route(request):
     return request.param
 
@@ -283,4 +298,4 @@ def test_an_adapter_imports_only_the_cores_public_names(adapter):
 def test_the_langchain_adapters_public_names():
     names = ["CallbackHandler", "Middleware", "OutputParser", "Prevention", "Runnable"]
     exported = [getattr(cove_langchain, name).__name__ for name in cove_langchain.__all__]
-    assert exported == [f"Cove{name}" for name in names]
+    assert exported == [*(f"Cove{name}" for name in names), "ask_a_person"]

@@ -112,7 +112,7 @@ async def test_a_repair_uses_the_same_nodes_and_retrieval_never_sees_a_hint(serv
     assert response.response == RIGHT
     assert purposes(response.metadata["cove"]) == ["answer", "regenerate"]
     assert index._embed_model.queries == reranked == [QUESTION]
-    assert f"{QUESTION}\n\nForm of the reply:" in server.prompts[0]
+    assert QUESTION in server.prompts[0]
     assert server.prompts[1].count(BRIDGE) == 1
     assert "1957" in server.prompts[1]
 

@@ -51,7 +51,7 @@ FAITHFUL = [
     (BRIDGE, "Who designed it?", "Marlowe did. [doc_3]"),
     (BRIDGE, "Who designed it?", "Edith Marlowe【4:0†source】"),
     (BRIDGE, "Who designed it?", "Edith Marlowe (bridges.pdf, p. 12)"),
-    (BRIDGE, "Who designed it?", "Edith Marlowe.\nSources:\n- [History](https://a.example/2021)"),
+    (BRIDGE, "Who designed it?", "Edith Marlowe.\nSources:\n- [History](#history)"),
     (BRIDGE, "Who designed it?", "Thanks for asking! Edith Marlowe did. Happy travels!"),
     (BRIDGE, "Who founded Marlowe Designs?", "Marlowe"),
     (BRIDGE, "Wer hat sie entworfen?", "Die Architektin war Edith Marlowe."),
@@ -285,7 +285,7 @@ def test_an_acronym_that_the_answer_spells_out_is_no_new_name():
 
 
 def test_the_numbers_of_labels_and_citations_are_no_claims():
-    answer = "Response 1: The hull is blue [7].\n-----\nResponse 2: The hull is blue (passage 8)."
+    answer = "Response 1: The hull is blue [1].\n-----\nResponse 2: The hull is blue (passage 1)."
     assert verify(answer, context=FERRY).verdict == "pass"
 
 

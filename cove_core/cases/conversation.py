@@ -41,6 +41,21 @@ class Citation:
     page: int | None = None
 
 
+def citations_in(block: Mapping[str, Any]) -> list[Citation]:
+    """Those of a block of text, in Anthropic's form, OpenAI's or LangChain's."""
+    text, found = block.get("text") or "", []
+    for given in (*(block.get("citations") or ()), *(block.get("annotations") or ())):
+        one = {**(given.get("extras") or {}), **given}
+        end = one.get("end_index")
+        claim = text[:end].rstrip(" .").rpartition(". ")[2] if end else text
+        source = (
+            one.get("url") or one.get("filename") or one.get("document_title") or one.get("title")
+        )
+        place = one.get("document_index"), source or "", one.get("start_page_number")
+        found.append(Citation(claim, one.get("cited_text") or "", *place))
+    return [citation for citation in found if citation.claim.strip()]
+
+
 @dataclass(slots=True)
 class ToolUse:
     """A call of a tool, and what came of it."""

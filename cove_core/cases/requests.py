@@ -14,7 +14,7 @@ INSTRUCTION = re.compile(
 )
 POINTS_AT_MATERIAL = re.compile(
     r"""\bsummar(?:y|i[sz]e)\b|\btl;?dr\b|^\W*(?:context|passage|document|article|source|text)\W*[:>]
-      |\b(?:the|this|these)\ (?:following\ |given\ |provided\ |above\ )?
+      |\b(?:the|this|these)\ (?:following\ (?:\w+\ ){0,3}|given\ |provided\ |above\ |retrieved\ )?
        (?:context|passages?|documents?|article|sources?|text|table|notes|excerpt|information)\b""",
     re.I | re.X | re.M,
 )

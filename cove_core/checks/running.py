@@ -18,6 +18,7 @@ from cove_core.checks.domains.rows import check_rows
 from cove_core.checks.domains.word_problems import check_word_problem
 from cove_core.checks.fields.check import check_fields
 from cove_core.checks.fields.metrics import score_fields
+from cove_core.checks.fields.prose_fields import is_in_words
 from cove_core.checks.image_text import check_images
 from cove_core.checks.maths import check_maths
 from cove_core.checks.missing_source import check_source_is_there
@@ -32,11 +33,11 @@ logger = logging.getLogger("cove_core.checks")
 _HEAD = 20_000
 
 
-def _for_prose(name: str) -> Check:
+def _for_prose(name: str, in_fields: bool = False) -> Check:
     """A check that is imported for the first answer in prose, since its word lists load slowly."""
 
     def check(answer: Answer) -> Any:
-        if isinstance(answer.data, str):
+        if isinstance(answer.data, str) or (in_fields and is_in_words(answer.data)):
             return resolve_name(f"cove_core.checks.{name}")(answer)
         return None
 
@@ -76,10 +77,11 @@ BUILT_IN: dict[str, Check] = {
     "addresses": check_addresses,
     "receipts": check_receipt,
     "field_metrics": score_fields,
-    "prose": _for_prose("claims:check_prose"),
+    "prose": _for_prose("claims:check_prose", in_fields=True),
     "json_flags": _for_prose("domains.json_flags:check_json_flags"),
     "opening_hours": _for_prose("domains.opening_hours:check_opening_hours"),
     "rows": check_rows,
+    "actions": _for_prose("domains.actions:check_actions"),
     "semantic": _check_meaning,
     "prose_metrics": _for_prose("claims:score_prose"),
     "maths": check_maths,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from cove_core.cases.case import Case
+from cove_core.checks.fields.prose_fields import is_in_words
 from cove_core.checks.protocol import Check
 from cove_core.engine.budget import Budget
 from cove_core.engine.telemetry import Trace
@@ -125,6 +126,9 @@ class Attempts:
         return replace(self.whole_request(purpose, messages), schema=None)
 
     def read(self, reply: Reply) -> Reading:
+        self.case.citations = reply.citations or self.case.citations
+        if reply.is_several and self.case.schema and self.case.root.types == {"object"}:
+            self.case.schema, self.provider_schema = self.case.schema.as_list(), None
         with self.trace.stage("read"):
             # With a schema, the reader already leaves out the text around the data.
             text = reply.text if self.case.schema else without_echoes(reply.text, self.messages)
@@ -172,7 +176,8 @@ class Attempts:
         if self.best is None:
             return None
         report = replace(self.best, calls=list(self.budget.calls), signature=self.lessons.signature)
-        return with_source(report, self.case.source.passages, self.case.question)
+        case = self.case.for_prose() if is_in_words(report.data) else self.case
+        return with_source(report, case.source.passages, case.question)
 
 
 def _refuses_token_cap(outcome: object, cap: int | None) -> bool:

@@ -34,6 +34,19 @@ class Partial:
 
 
 @dataclass(slots=True)
+class Verified:
+    """A piece of the answer that has been checked: some sentences, or one field."""
+
+    verified: ClassVar[bool] = True
+
+    text: str
+    """The sentences. Joined, the pieces give the answer."""
+    path: str = ""
+    value: Any = None
+    """The plain data of the field at `path`."""
+
+
+@dataclass(slots=True)
 class Correction:
     """What was shown did not stand: it was repaired, or its verdict is `review` or `fail`."""
 
@@ -51,4 +64,4 @@ class Final:
     report: Report
 
 
-Event = Partial | Correction | Final
+Event = Partial | Verified | Correction | Final

@@ -35,6 +35,7 @@ def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -
         options["context"] = _own_material(prompt, texts)
     case = build_case(policy, **options)
     case.source_is_prompt = source_is_prompt
+    case.has_attachments = not is_all_text and options.get("context") is None
     case.source_is_missing &= not source_is_prompt
     case.task = case.task or detect_task(case)
     return case

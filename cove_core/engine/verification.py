@@ -8,10 +8,12 @@ from typing import Any, Protocol, TypedDict, Unpack, get_args
 from pydantic_core import to_jsonable_python
 
 from cove_core.cases.case import Case
+from cove_core.cases.chat_evidence import is_chat
 from cove_core.cases.conversation import Citation, Turn, read_turns
 from cove_core.cases.images import Image, load_images
 from cove_core.cases.source_file import SourceFile, as_text
 from cove_core.cases.tasks import PRIMARY_METRICS, SECONDARY_METRICS, detect_task
+from cove_core.checks.fields.prose_fields import is_in_words
 from cove_core.checks.protocol import Answer, Check, Rule
 from cove_core.checks.running import Checking, require_known_names, run_checks
 from cove_core.decision.anomaly import disagreement
@@ -19,6 +21,7 @@ from cove_core.decision.calibration import weights_of
 from cove_core.decision.verdict import ANOMALY, decide_as_published, decide_on_evidence
 from cove_core.engine.waiting import completed
 from cove_core.errors import UsageError
+from cove_core.finish_reasons import ending_of
 from cove_core.models.messages import Prompt, as_messages, text_of
 from cove_core.policy import Policy
 from cove_core.prevention import without_additions
@@ -107,6 +110,7 @@ def verify(
         checks=checks,
     )
     report = completed(judge(read_reply(reply, finish_reason, case), reply, case))
+    case = case.for_prose() if is_in_words(report.data) else case
     return with_source(report, case.source.passages, case.question)
 
 
@@ -155,6 +159,8 @@ def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
 def read_reply(reply: str, finish_reason: str | None, case: Case) -> Reading:
     """With no schema the value is text, but any data in it is checked field by field."""
     reading = read(reply, case.schema, finish_reason, case.policy)
+    if _refusal_is_prose(reading, reply, finish_reason, case):
+        return Reading(reply, reply)
     if case.schema or case.task == "code" or _is_fatal(reading.findings):
         return reading
     if (data := embedded_data(reading.value)) is not None:
@@ -164,6 +170,17 @@ def read_reply(reply: str, finish_reason: str | None, case: Case) -> Reading:
         if not _is_fatal(shaped.findings):
             return replace(read_again(shaped.data, case), edits=shaped.edits)
     return reading
+
+
+def _refusal_is_prose(reading: Reading, reply: str, finish_reason: str | None, case: Case) -> bool:
+    """In a chat, a refusal is an answer. And what one goes on to state must be checked."""
+    if (
+        case.schema
+        or ending_of(finish_reason) != "whole"
+        or not any(f.code == "refusal" for f in reading.findings)
+    ):
+        return False
+    return is_chat(case.turns) or any(map(str.isdigit, reply))
 
 
 def read_again(data: Any, case: Case) -> Reading:
@@ -201,7 +218,7 @@ def judge(
         value=reading.value,
         data=reading.data,
         task=report.task,
-        case=case,
+        case=case.for_prose() if is_in_words(reading.data) else case,
         claims=report.evidence,
         findings=report.findings,
         overall=report.features,

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
+from cove_core.cases.conversation import Citation, citations_in
 from cove_core.errors import UsageError
 from cove_core.finish_reasons import ending_of, word_of
 from cove_core.models.messages import Message
@@ -47,6 +48,10 @@ class Reply:
     """The `name` of the model that answered, if that may not be the one that was asked."""
     provider: str | None = None
     """That model's `provider`."""
+    citations: Sequence[Citation] = ()
+    """Those that the provider gave beside the text."""
+    is_several: bool = False
+    """The text is a JSON list with the arguments of several tool calls."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -69,7 +74,11 @@ class Reply:
         if arguments and ending_of(fields.get("finish_reason")) == "limit":
             # Servers and clients close the JSON of a call that was cut off.
             return cls(arguments.rstrip("}] \n") or "{", **fields)
-        return cls(arguments or _answer_in(content), **fields)
+        if arguments:
+            return cls(arguments, **fields)
+        blocks = _answer_in([content or ""] if isinstance(content, str | None) else content)
+        text = "".join(block.get("text") or "" for block in blocks)
+        return cls(text, citations=[c for block in blocks for c in citations_in(block)], **fields)
 
     @property
     def ended_early(self) -> bool:
@@ -108,17 +117,15 @@ class Model(ABC):
         yield reply
 
 
-def _answer_in(content: str | Sequence[Any] | None) -> str:
-    """The text, without the blocks of reasoning, and without what is said on the way to it."""
-    if isinstance(content, str | None):
-        return content or ""
+def _answer_in(content: Sequence[Any]) -> list[Any]:
+    """The blocks of text, without those of reasoning or of what is said on the way."""
     blocks: list[Any] = [{"type": "text", "text": b} if isinstance(b, str) else b for b in content]
-    return "".join(
-        block.get("text") or ""
+    return [
+        block
         for block in blocks
         if block.get("type") in ("text", "output_text")
         and "commentary" not in (block.get("phase"), (block.get("extras") or {}).get("phase"))
-    )
+    ]
 
 
 def _count(tokens: object) -> int | None:

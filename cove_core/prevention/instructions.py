@@ -8,7 +8,6 @@ from cove_core.cases.case import Case
 from cove_core.models.messages import Message, text_of
 from cove_core.prevention.document_types import requested_document
 from cove_core.prevention.key_list import describe_keys, describe_type
-from cove_core.prevention.short_answers import for_question
 from cove_core.schemas import Schema, compile_schema
 
 # A prompt's instructions stand at its ends; the middle of a long one is a document.
@@ -51,7 +50,7 @@ def instructions(prompt: list[Message], case: Case) -> list[str]:
     if case.task == "math":
         # Told how to lay its steps out, a small model solves half as many problems.
         return ["Show your working, and end with the result."]
-    return [] if case.task == "summary" else for_question(case)
+    return []  # a model works an answer out as it writes, so a format would cost it accuracy
 
 
 def expected_schema(

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from functools import lru_cache
+from types import GenericAlias
 from typing import Any
 
 from cove_core.errors import UsageError
@@ -67,6 +68,12 @@ class Schema:
         except ValueError:  # Compiled validators take only what JSON and UTF-8 can hold.
             return None, [violations.invalid_value((), data, "it cannot be written as JSON")]
         return value, findings and violations.one_per_field(findings)
+
+    def as_list(self) -> "Schema":
+        if not isinstance(self._source, dict):
+            return compile_schema(GenericAlias(list, (self._source,)))
+        shared = {key: self.json[key] for key in ("$defs", "definitions") if key in self.json}
+        return compile_schema({"type": "array", "items": self.json, **shared})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return compile_schema, (self._source,)

@@ -81,9 +81,9 @@ def _write_page(
 ) -> None:
     results, failures = read_results(saved, schema)
     found = rows_of(results, rows, columns, saved) if rows else {}
-    if rows is None:
+    if rows is None and not results[0].source:
         say("The page shows quotes but no sources. For those, pass the batch's input as --input.")
-    elif missing := len(results) - len(found):
+    elif rows and (missing := len(results) - len(found)):
         say(f"Rows shown without their source, which has changed or gone: {missing:,}.")
     if failures:
         say(f"Rows that are only listed, with an error and no report: {len(failures):,}.")

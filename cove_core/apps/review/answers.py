@@ -27,6 +27,8 @@ class Result:
     outline: Outline = field(default_factory=dict)
     """Of its schema. Empty if it had none, or if COVE 0.1 saved it."""
     ocr: SavedOcr = field(default_factory=dict)
+    source: Record | None = None
+    """The question and the passages, where a `ReviewFile` saved them."""
     is_replaced: bool = False
     """Its row has changed since, and has a newer result."""
 
@@ -93,5 +95,5 @@ def rows_of(
 def _result(record: Record, given: Outline) -> Result | Failure:
     if record["verdict"] == "error":
         return Failure(record["id"], record.get("error", ""))
-    notes = given or record.get("outline", {}), record.get("ocr", {})
+    notes = given or record.get("outline", {}), record.get("ocr", {}), record.get("source")
     return Result(record["key"], record["id"], Report.from_dict(record), *notes)

@@ -53,6 +53,8 @@ def is_review_page(content: bytes) -> bool:
 
 
 def _material(result: Result, row: Row | None) -> Material:
+    if result.source:
+        return Material(Source(result.source["passages"]).passages, result.source["question"])
     if row is None:
         return Material()
     if row.file is None:

@@ -7,13 +7,17 @@ from itertools import chain
 from statistics import fmean
 
 from cove_core.cases.case import Case
+from cove_core.checks.claims.citations import miscited
 from cove_core.checks.claims.doubts import Doubt
-from cove_core.checks.claims.material import question_in
+from cove_core.checks.claims.material import changes_subject, question_in
 from cove_core.checks.claims.relevance import kind_lacked, likelier_sentence
 from cove_core.checks.claims.source_index import Index
 from cove_core.checks.claims.splitting import Claim, split_claims
 from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
 from cove_core.checks.claims.weighing import Support, Weigher
+from cove_core.checks.fields.form import form_of
+from cove_core.checks.fields.leaves import derived, doubt
+from cove_core.checks.fields.prose_fields import prose_fields
 from cove_core.checks.protocol import Answer, Result, Score
 from cove_core.locales import Locale
 from cove_core.records import Evidence, Finding, Span
@@ -36,15 +40,23 @@ _MOST_BRIEF_CLAIMS, _MOST_BRIEF_TERMS = 3, 20
 _LONGEST_QUESTION = 1000
 _MAIN_TERMS = 10
 _NEXT_QUESTION = re.compile(r"\?|\band (?=wh|how)")
+_ONLY_A_REMARK = re.compile(
+    r"[^.!?\d]{0,80}\b(?:my|the) (?:previous|earlier|original|last|above) "
+    r"(?:answer|response|reply)\b[^.!?:\d]{0,60}[.!]?\s*",
+    re.I,
+)
 _ENTITY_CODES = ("unsupported_name", "unsupported_number", "unsupported_date")
 
 
 def check_prose(answer: Answer) -> Iterator[Result]:
-    if not isinstance(answer.data, str) or answer.task not in ("qa", "summary", "document"):
+    if answer.is_taken or answer.task not in ("qa", "summary", "document"):
         return
-    if answer.is_taken:
+    if not isinstance(answer.data, str):
+        yield from _check_fields(answer)
         return
     case = answer.case
+    if _ONLY_A_REMARK.fullmatch(answer.data):
+        yield Finding("no_answer", "", "The answer only remarks on an earlier one.", certain=False)
     supports = weigh_claims(answer.data, case)
     checked = [support for support in supports if support.signals]
     for support in supports:
@@ -53,6 +65,19 @@ def check_prose(answer: Answer) -> Iterator[Result]:
         yield from _off_topic(checked[0].claim, case)
     if checked:
         yield from _scores(checked, answer)
+
+
+def _check_fields(answer: Answer) -> Iterator[Result]:
+    form, texts = form_of(answer), prose_fields(answer.data)
+    for leaf in form.leaves if form else ():
+        if form and len(leaf.path) == 1 and leaf.path[0] in texts and not leaf.field.marked:
+            supports = [s for s in weigh_claims(leaf.value, answer.case) if s.signals]
+            if first := next((one for support in supports for one in support.doubts), None):
+                yield from form.revise(
+                    leaf, doubt(first.code, f"is not borne out. {first.message[:-1]}")
+                )
+            elif supports and leaf.outcome.status != "quoted":
+                yield from form.revise(leaf, derived("The source bears its sentences out."))
 
 
 def score_prose(answer: Answer) -> Iterator[Score]:
@@ -64,25 +89,33 @@ def score_prose(answer: Answer) -> Iterator[Score]:
 
 def weigh_claims(text: str, case: Case) -> list[Support]:
     """What the source says about each claim. Empty if there is nothing to check against."""
-    question = _question(case)
+    question = _question(case, text)
     if not case.source or question is None:
         return []
     language = guess_language(text)
     # The source's way to write a number holds for the answer only in the source's language.
     is_local = language == case.source.language
     locale = case.source.conventions if is_local else Locale(language or case.source.language)
+    if language == "en" and not locale.decimal_mark:
+        locale = locale._replace(decimal_mark=".")
     claims = split_claims(text, locale)
     weigher = Weigher(case.source, question, text, brief=_is_brief(claims))
-    return [weigher.weigh(claim) for claim in claims]
+    supports = [weigher.weigh(claim) for claim in claims]
+    for support, wrong in zip(supports, miscited(claims, text, case), strict=True):
+        support.doubts += wrong
+        support.signals = support.signals or ({"checked": 1.0} if wrong else {})
+    return supports
 
 
-def _question(case: Case) -> str | None:
-    question = question_in(case) if case.source_is_prompt else case.question
+def _question(case: Case, text: str) -> str | None:
+    if not case.source_is_prompt and changes_subject(case, text):
+        return None
+    question = question_in(case, text) if case.source_is_prompt else case.question
     return question and question[-_LONGEST_QUESTION:]
 
 
 def _off_topic(claim: Claim, case: Case) -> Iterator[Finding]:
-    index, question = case.source.index(Index), _question(case) or ""
+    index, question = case.source.index(Index), _question(case, claim.text) or ""
     if kind := kind_lacked(claim, question):
         message = f"The question asks for {kind}, and the answer does not look like one."
         yield Doubt("off_topic", message).about(claim, "warning")
@@ -93,7 +126,10 @@ def _off_topic(claim: Claim, case: Case) -> Iterator[Finding]:
 
 def _is_brief(claims: list[Claim]) -> bool:
     terms = sum(len(claim.stems) for claim in claims)
-    return len(claims) <= _MOST_BRIEF_CLAIMS and terms <= _MOST_BRIEF_TERMS
+    return (
+        sum(bool(claim.stems) for claim in claims) <= _MOST_BRIEF_CLAIMS
+        and terms <= _MOST_BRIEF_TERMS
+    )
 
 
 def _results(support: Support, source: Source) -> Iterator[Result]:

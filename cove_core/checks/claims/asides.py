@@ -28,6 +28,7 @@ _ABSTENTION = re.compile(
       | (?:unable\ to|cannot|can['’]t|could\ ?n[o'’]t|(?:not\ |im)possible\ to)
         \ (?:\w+\ ){{0,3}}(?:answer|determine|say|tell|confirm|calculate)
       | I\ (?:do\ ?n[o'’]t|cannot|can['’]t|could\ ?n[o'’]t|am\ not|am\ unable) | I['’]m\ not
+      | I\ (?:was\ ?n[o'’]t\ able|have\ ?n[o'’]t|was\ unable|won['’]t)
       | (?:is|are|remains?)\ (?:unknown|unclear|unspecified|not\ clear|not\ known)
       | ^(?:unknown|unanswerable|n/a|no\ answer|not\ (?:found|given|provided|known))\W*$
     )""",
@@ -41,7 +42,11 @@ _ABSTENTION_HINTS = (
 _COURTESY = re.compile(
     r"""\b(?:hope\ th(?:is|at)\ helps | happy\ to\ help | (?:good|great|excellent)\ question
       | apologi[sz]e(?=,|\ for\ (?:any|the\ (?:conf|incon))) | sorry\ (?:for|to\ hear)
-      | ^thanks?\ (?:you\ )?for | (?:as|am)\ an\ ai\b
+      | ^thanks?\b | (?:as|am)\ an\ ai\b | \bsorry\b | \bapolog | \bglad\ to | \bI\ misspoke
+      | ^I\ (?:understand|know\ (?:that['’]s|this|how)|can\ help|checked|looked)\b
+      | I['’]m\ afraid(?:\ not)?$
+      | ^(?:hi|hello|hey|sure|certainly|absolutely|of\ course|understood|no\ problem|good\ news)\b
+      | ^as\ I\ (?:said|mentioned) | (?:just|please)\ (?:tell\ me|ask\b)
     )""",
     re.I | re.X,
 )
@@ -52,16 +57,6 @@ _REFERRAL = re.compile(
       | i(?:['’]d|\ would)?\ (?:recommend|suggest)\ (?:contact|ask|reach|check|speak)
     )""",
     re.I | re.X,
-)
-_COURTESY_HINTS = (
-    "hope th",
-    "to help",
-    "apolog",
-    "sorry",
-    "thank",
-    "t question",
-    "d question",
-    "an ai",
 )
 _REFERRAL_HINTS = (
     "let me",
@@ -74,7 +69,11 @@ _REFERRAL_HINTS = (
     "suggest ",
 )
 # "Happy coding!", but not "It is red!"
-_CHEER = re.compile(r"(?!.*(?:\b(?:is|are|was|were|has)|['’]s)\b)[A-Z][a-z]+(?: [a-z]+){1,4}!")
+_CHEER = re.compile(r"(?!.*(?:\b(?:is|are|was|were|has)|['’]s)\b)[A-Z][a-z]+(?:,? [a-z]+){1,4}!")
+# A lead-in with no figure, a short cry in any language, or a footnote's text.
+_FRAME = re.compile(
+    r"[Hh]ere(?:['’]s| is| are)\b[^\d:]{0,60}:|¡?[^\W\d]{1,12}[!！]|\[\^\w{1,9}\]:.*"
+)
 _TURN = re.compile(r";|\b(?:but|however|although|though)\b", re.I)
 _PAUSE = re.compile(r"[,;:–—]")
 _DIGIT = re.compile(r"\d")
@@ -103,7 +102,7 @@ def without_asides(sentence: str, *, is_alone: bool) -> str:
     """The sentence with spaces in place of its asides, so that offsets hold."""
     if sentence.endswith(("?", "？")):
         return ""
-    if sentence.endswith("!") and not is_alone and _CHEER.fullmatch(sentence):
+    if not is_alone and (_CHEER.fullmatch(sentence.strip()) or _FRAME.fullmatch(sentence.strip())):
         return ""
     text = _NUMBERED.sub(blank, sentence) if _DIGIT.search(sentence) else sentence
     if "(" in text or "[" in text or "Source" in text:
@@ -113,8 +112,8 @@ def without_asides(sentence: str, *, is_alone: bool) -> str:
         text = _without(_ABSTENTION, text, _TURN)
     if not _DIGIT.search(text) and _abstains_abroad(lower):
         return ""
-    if any(map(lower.__contains__, _COURTESY_HINTS)):
-        text = _without(_COURTESY, text, _PAUSE)
+    for _ in range(2):  # "Hello, and sorry for the wait"
+        text = _without(_COURTESY, text, _PAUSE, spares_figures=True)
     if any(map(lower.__contains__, _REFERRAL_HINTS)) and not _DIGIT.search(text):
         text = _without(_REFERRAL, text, _TURN)
     return text
@@ -145,11 +144,15 @@ def _abstains_abroad(lower: str) -> bool:
     )
 
 
-def _without(pattern: re.Pattern[str], text: str, border: re.Pattern[str]) -> str:
+def _without(
+    pattern: re.Pattern[str], text: str, border: re.Pattern[str], spares_figures: bool = False
+) -> str:
     """Blank an aside as far as the borders around it: what follows a "but" is still a claim."""
     if not (aside := pattern.search(text)):
         return text
     before = [turn.start() for turn in border.finditer(text, 0, aside.start())]
     after = border.search(text, aside.end())
     start, end = before[-1] if before else 0, after.end() if after else len(text)
+    if spares_figures and _DIGIT.search(text, start, end):
+        start, end = aside.span()
     return text[:start] + " " * (end - start) + text[end:]

@@ -17,10 +17,11 @@ _OPEN_ENDED = re.compile(
 _NAMED_THING = re.compile(r"\b(?:the|this|these|that|following|above) (?!sentiment)\w+", re.I)
 _ASKS_FOR_HELP = re.compile(r"\b(?:how|what) (?:do|can|could) (?:i|we)\b", re.I)
 _LEAST_TERMS = 5
+_TERMS_OF_A_DOCUMENT = 40
 _ENDS = 2000
 
 
-def question_in(case: Case) -> str | None:
+def question_in(case: Case, answer: str) -> str | None:
     """What a prompt asks about its own material, which may be empty. None if it holds none."""
     prompt = case.source.text
     ends = prompt if len(prompt) <= 2 * _ENDS else f"{prompt[:_ENDS]}\n{prompt[-_ENDS:]}"
@@ -33,7 +34,30 @@ def question_in(case: Case) -> str | None:
     question = request if request.endswith(("?", "？")) else ""
     if POINTS_AT_MATERIAL.search(ends) and len(material) >= (_LEAST_TERMS if question else 12):
         return question
+    if _draws_on_system(answer, case):
+        return question
     if _ASKS_FOR_HELP.search(request):
         return None
     asked = set(stems(question)) - DISCOURSE
     return question if asked and len(asked & material) > 0.6 * len(asked) else None
+
+
+def changes_subject(case: Case, answer: str) -> bool:
+    """The tools' results of earlier turns are no source for a question about something else."""
+    passages = case.source.passages
+    if not case.turns or case.turns[-1].role != "user":
+        return False
+    if any(passage.role == "document" for passage in passages):
+        return False
+    asked = set(stems(case.question)) - DISCOURSE
+    told = {term for p in passages if p.role != "user" for term in stems(p.text[:50_000])}
+    return len(asked) > 1 and told.isdisjoint(asked.union(stems(answer)) - DISCOURSE)
+
+
+def _draws_on_system(answer: str, case: Case) -> bool:
+    """A system message may hold facts with no label. An answer in its words shows that it does."""
+    lines = [case.system[start:end].strip() for start, end in find_sentences(case.system[:50_000])]
+    facts = set(stems(" ".join(line for line in lines if not INSTRUCTION.match(line)))) - DISCOURSE
+    said = set(stems(answer)) - DISCOURSE
+    gives_figure = len(facts) >= _TERMS_OF_A_DOCUMENT and any(map(str.isdigit, answer))
+    return gives_figure or len(said & facts) >= max(2, len(said) / 3)

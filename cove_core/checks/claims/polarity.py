@@ -32,7 +32,11 @@ for _one, _other in english.OPPOSITES:
 
 def flipped(claim: Claim, closest: list[int], index: Index, *, brief: bool) -> Doubt | None:
     """Only a claim that keeps close to a sentence's words can be seen to turn it round."""
-    if not closest or not (brief or _may_be_opposed(claim, closest[0], index)):
+    if (
+        not closest
+        or claim.text[0] == "|"
+        or not (brief or _may_be_opposed(claim, closest[0], index))
+    ):
         return None
     said = index.sentence(closest[0]).strip()
     if claim.stems == index.terms[closest[0]] and _is_edited_copy(claim.asserted, said):
@@ -122,6 +126,8 @@ def _is_converse(subject: str, turned: set[str], terms: list[str]) -> bool:
 def _is_affirmed(denied: list[str], ours: set[str], sentence: str, parts: list[str]) -> bool:
     theirs = set(stems(_FALSE_FIELD.sub("", sentence)))
     if not theirs.issuperset(set(denied) - DISCOURSE) or not _IMPLIED.isdisjoint(theirs - ours):
+        return False
+    if any(set(_denied(part)).issuperset(denied) for part in parts):
         return False
     # A negation before a list covers all of it.
     before = sentence[: sentence.index(parts[-1]) + len(parts[-1])]

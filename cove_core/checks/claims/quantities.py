@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from cove_core.cases.chat_evidence import SUPPOSES
 from cove_core.checks.arithmetic import find_equations
 from cove_core.checks.claims import derivation
 from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.figures import PERCENT, YEAR, Figure, find_figures
 from cove_core.checks.claims.placement import rival_figure
+from cove_core.checks.claims.polarity import NEGATION
 from cove_core.checks.claims.source_index import MOST_LOOKED_AT, Index
 from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.claims.stated import StatedFigures, hedge_before
@@ -20,6 +22,12 @@ from cove_core.locales import ANY
 _COUNTED = re.compile(r"how many (?:more |fewer |total )?([^\W\d_]+)", re.I)
 _OPERATOR_BEFORE = re.compile(r"(?:[×*/÷]|\bx|\\times|out of|(?:multipl|divid)\w+ .*by) ?\(?\Z")
 _PERIOD = re.compile(r"(?: [a-z]+)?(?: an? |/| per )(second|minute|hour|day|week|month|year)\b")
+_YES_OR_NO = re.compile(
+    r"(?:^|[.!,] )(?:is|are|was|were|does|do|did|will|has|have)(?:n['’]t)?\b|\bright\?", re.I
+)
+_LIMIT = re.compile(
+    r"\b(?:within|up to|under|over|above|below|at (?:least|most)|than|maximum|minimum)\b"
+)
 _NAME_BEFORE = re.compile(r"\b([A-Z][A-Za-z]+)-\Z")
 _CONSTANTS = frozenset((*range(13), 100, 360, 365, 1000))
 _LARGEST_COUNT = 12
@@ -44,6 +52,7 @@ class Quantities:
         self._index, self._question, self._english, self._brief = index, question, english, brief
         self._stated = StatedFigures(index)
         self._asked = stems(question)
+        self._supposes = bool(_YES_OR_NO.search(question) or SUPPOSES.search(question))
         self._asked_figures = find_figures(question, ANY)
         self._asked_keys = {key for figure in self._asked_figures for key in figure.keys}
         self._counted = stem(counted[1]) if (counted := _COUNTED.search(question)) else ""
@@ -53,7 +62,7 @@ class Quantities:
 
     def check(self, claim: Claim) -> Tally:
         figures = [figure for figure in claim.figures if self._is_figure(figure, claim)]
-        given = [f for f in figures if self._stated.has(f) or self._asked_keys.intersection(f.keys)]
+        given = [f for f in figures if self._is_stated(f) or self._is_given_by_question(f, claim)]
         self._shown.extendleft(reversed(given))
         tally = Tally(len(figures))
         for figure in figures:
@@ -66,6 +75,27 @@ class Quantities:
             if doubt:
                 tally.doubts.append(doubt)
         return tally
+
+    def _is_stated(self, figure: Figure) -> bool:
+        """45 days are not, where the source has only €45."""
+        if figure.is_measured and not any(map(figure.has_unit_of, self._index.as_written(figure))):
+            places = self._index.figures_by_key.get(figure.keys[0], [])[:MOST_LOOKED_AT]
+            if places and all(f.is_measured and not figure.has_dimension_of(f) for _, f in places):
+                return False
+        return self._stated.has(figure)
+
+    def _is_given_by_question(self, figure: Figure, claim: Claim) -> bool:
+        """One that the user only supposes is not, where the source has another in its place."""
+        if self._asked_keys.isdisjoint(figure.keys):
+            return False
+        if not self._supposes or figure.is_year or NEGATION.search(claim.asserted):
+            return True
+        index = self._index
+        closest = index.closest(set(claim.stems) - set(stems(figure.text)), 1)
+        rivals = [f for at in closest for f in index.figures(at) if f.kind == figure.kind]
+        is_a_rule = any(_LIMIT.search(index.sentence(at)) for at in closest)
+        is_worked_with = len(claim.figures) > 1
+        return not rivals or is_a_rule or is_worked_with
 
     def _is_figure(self, figure: Figure, claim: Claim) -> bool:
         """The word for one is mostly a pronoun or an article."""
@@ -98,7 +128,11 @@ class Quantities:
         if period := self._other_period(figure, claim):
             return Doubt("wrong_unit", f'The source gives "{figure.text}" per {period}.')
         # A long answer rearranges its source too freely for this to be told from a paraphrase.
-        rival = self._rival(figure, claim) if self._brief and self._english else None
+        rival = (
+            self._rival(figure, claim)
+            if (self._brief or claim.is_entry) and self._english
+            else None
+        )
         if not rival or self._is_computed(figure, claim, tally) or self._is_count(figure, claim):
             return None
         message = f'The source gives "{rival.text}" for this, not "{figure.text}".'
@@ -137,7 +171,7 @@ class Quantities:
         if figure.value in self._results or any(abs(v - figure.value) <= slack for v in earlier):
             return True
         if (
-            self._stated.rounds_to(figure, claim.asserted)
+            (not self._stated.has(figure) and self._stated.rounds_to(figure, claim.asserted))
             or self._is_converted(figure, claim)
             or self._is_computed(figure, claim, tally)
         ):

@@ -18,6 +18,10 @@ _MARKER = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\(?\d{1,3}[.)])(?:\s+|$))*")
 _CLAUSE_BREAK = re.compile(
     r"[;()—]|[,:](?!\d)|\b(?:and|but|while|whereas|although|though|however|because|which)\b"
 )
+_BOLD_LINE = re.compile(r"\*\*[^*.]{1,60}\*\*:?\s*")
+_TABLE_RULE = re.compile(r" *\|? *:?--")
+_FIGURE = re.compile(r"\d")
+_TERMS_OF_AN_ENTRY = 7
 _PROSE_FENCES = ("markdown", "md", "text", "txt", "plain", "plaintext")
 _ENDS_A_SENTENCE = re.compile(r"[^{};=]*[.!?。]\s*")
 
@@ -34,7 +38,8 @@ class Claim:
     figures: list[Figure]
     cited: list[int]
     """The numbers of the passages that it cites."""
-    is_heading: bool = False
+    is_entry: bool = False
+    """A short row of a table or a list, which says one thing of one subject."""
     is_masked: bool = False
     """It hides a value on purpose, so no finding may show the source's."""
 
@@ -63,15 +68,32 @@ def split_claims(answer: str, locale: Locale = ANY) -> list[Claim]:
             asserted = without_asides(
                 unmarked[start : start + len(text)], is_alone=len(text) == length
             )
+            if (
+                _is_heading(prose, marker, start, end)
+                and end < last
+                and not _FIGURE.search(asserted)
+            ):
+                asserted = ""
             terms = stems(asserted)
             cited = citations(text) if asserted != text else []
-            if claims and not terms:  # a citation may stand after the full stop
+            if (
+                claims and not terms and not text.startswith("[^")
+            ):  # a citation may stand after the full stop
                 claims[-1].cited += cited
             claim = Claim(start, text, asserted, terms, find_figures(asserted, locale), cited)
-            claim.is_heading = bool(marker and "#" in marker[0])
+            claim.is_entry = len(terms) <= _TERMS_OF_AN_ENTRY and (
+                text[0] == "|" or (bool(marker and marker[0].strip()) and ":" in text)
+            )
             claim.is_masked = bool(within(masks, start, end))
             claims.append(claim)
     return claims
+
+
+def _is_heading(prose: str, marker: re.Match[str] | None, start: int, end: int) -> bool:
+    """Under a #, a line in bold, or the head of a table."""
+    is_whole_line = prose[max(start - 1, 0)] == "\n" or not start
+    is_marked = _BOLD_LINE.fullmatch(prose, start, end) or _TABLE_RULE.match(prose, end)
+    return bool((marker and "#" in marker[0]) or (is_whole_line and is_marked))
 
 
 def _code(answer: str) -> Iterator[Place]:

@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 
 from cove_core.checks.claims import foreign, relevance
 from cove_core.checks.claims.doubts import Doubt, quoted
-from cove_core.checks.claims.identifiers import find_identifiers, unknown_identifiers
+from cove_core.checks.claims.identifiers import (
+    find_identifiers,
+    miscopied_codes,
+    unknown_identifiers,
+)
 from cove_core.checks.claims.name_lookup import Name, Names, is_name
 from cove_core.checks.claims.overlap import novelty, scatter
 from cove_core.checks.claims.placement import rival_name
@@ -83,9 +87,8 @@ class Weigher:
         if identifiers := find_identifiers(claim):
             support.doubts += unknown_identifiers(identifiers, self._source, self._question)
             support.entities += len(identifiers)
+        support.doubts += miscopied_codes(claim, self._source, self._question)
         words = [term for term in terms if is_word(term) and term not in NUMBER_STEMS]
-        if claim.is_heading and claim.text not in self._answer[-len(claim.text) - 2 :]:
-            words = []  # a heading over the answer is in the model's own words
         if words and self._english:
             self._check_english(support, words, closest)
         elif words:

@@ -42,7 +42,12 @@ def _without_rows(answer: Answer, result: Rows) -> Iterator[Result]:
     for claim in split_claims(answer.data):
         if result.is_error:
             is_retold = 2 * len(set(claim.stems) & set(stems(result.text))) > len(claim.stems)
-            if _SAYS_IT_FAILED.search(claim.text) or is_retold or not claim.stems:
+            if (
+                _SAYS_IT_FAILED.search(claim.text)
+                or is_retold
+                or says_none(claim)
+                or not claim.stems
+            ):
                 yield from _settled(answer, claim, "It says that there was an error.")
             else:
                 yield Finding(
