@@ -1,6 +1,5 @@
 """How well wrong answers are told from right ones: python -m benchmarks.detection DATA_FOLDER"""
 
-import argparse
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +8,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import tables
-from benchmarks.examples import Example, load
+from benchmarks.examples import Example, command_line, load, sample
 from benchmarks.figures import Figures, Outcome, score
 from benchmarks.fit_confidence import left_out_fits
 from benchmarks.obedient import repaired
+from benchmarks.opinions import remembered, reports_on
 from benchmarks.suggestions import left_out, suggestions
 from benchmarks.timing import receipt_ratio
 from cove_core import Policy
@@ -23,8 +23,9 @@ BASELINE_VERSION = "eec3314"
 BASELINE_NOTE = """\
 Intervals are 95%, resampled by context. Figures in square brackets are those of `eec3314`, with
 its shipped coefficients. These were fitted on `receipts_json`, `ragtruth_*` and `gsm8k_*`, so its
-figures for those sets are in-sample. `structured_rag`, `mbpp_gpt4`, `gsm8k_*` and `receipts/gold`
-count in no mean. A kind of fault is scored against the gold records of its own twins."""
+figures for those sets are in-sample. `structured_rag`, `mbpp_gpt4`, `gsm8k_*`, `receipts/gold`,
+`dialogues` and `network_tables` count in no mean. A kind of fault is scored against the gold
+records of its own twins."""
 
 
 def judged(policies: dict[Example, Policy]) -> list[Outcome]:
@@ -41,10 +42,9 @@ def judged(policies: dict[Example, Policy]) -> list[Outcome]:
 
 def left_out_policies(examples: Sequence[Example], policy: Policy) -> dict[Example, Policy]:
     """For each example, the policy with weights that were fitted without its set."""
-    labelled = [(example, example.verify(policy)) for example in examples]
     return {
         example: fitted
-        for own, calibration in left_out_fits(labelled)
+        for own, calibration in left_out_fits(reports_on(examples, policy))
         for fitted in [replace(policy, calibration=calibration)]
         for example in own
     }
@@ -68,15 +68,15 @@ def save(figures: Figures, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
+    parser = command_line(__doc__)
     parser.add_argument("--only", nargs="+", default=(), help="set names, patterns or families")
     parser.add_argument("--save", type=Path, help="write the figures to this JSON file too")
     parser.add_argument("--anomalies", action="store_true", help="switch CMAD on")
     args = parser.parse_args()
-    examples = load(args.folder, args.only)
-    policies = left_out_policies(examples, Policy(anomalies=args.anomalies))
-    figures = score(list(policies), judged(policies))
+    examples = sample(load(args.folder, args.only), args.rows)
+    with remembered():
+        policies = left_out_policies(examples, Policy(anomalies=args.anomalies))
+        figures = score(list(policies), judged(policies))
     if not args.only:
         figures["speed"] = {"ratio": receipt_ratio(args.folder)}
     if args.save:

@@ -1,6 +1,7 @@
 """The labelled answers that the benchmarks score, in one form whatever their folder."""
 
 import json
+from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -88,6 +89,13 @@ def load(folder: Path, only: Sequence[str] = ()) -> list[Example]:
     if not examples:
         raise SystemExit(f"No such sets under fields/, claims/ or recorded/ in {folder}.")
     return examples
+
+
+def command_line(description: str | None) -> ArgumentParser:
+    parser = ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
+    parser.add_argument("--rows", type=int, help="at most so many right and wrong rows of each set")
+    return parser
 
 
 def sample(examples: Sequence[Example], most: int | None) -> list[Example]:

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from benchmarks.examples import Example
+from benchmarks.examples import SEEN_IN_TRAINING, Example
 
 ROUNDS = 1000
 BINS = 10
@@ -42,8 +42,9 @@ def score(examples: Sequence[Example], outcomes: Iterable[tuple[Any, ...]]) -> F
     scored = [(e, Outcome(*outcome)) for e, outcome in zip(examples, outcomes, strict=True)]
     sets = _split(scored, lambda example: example.set_name)
     lines = {name: _draws(rows, name) for name, rows in sets.items()}
+    unseen = {s: rows for s, rows in sets.items() if rows[0][0].group not in SEEN_IN_TRAINING}
     for name, families in MEANS.items():
-        if members := [lines[s] for s, rows in sets.items() if rows[0][0].family in families]:
+        if members := [lines[s] for s, rows in unseen.items() if rows[0][0].family in families]:
             lines[name] = _mean(members)
     golds = {(e.set_name, e.id): (e, outcome) for e, outcome in scored if e.correct}
     for kind, twins in sorted(_split([s for s in scored if s[0].fault], lambda e: e.fault).items()):

@@ -1,13 +1,12 @@
 """Fit the shipped weights: python -m benchmarks.fit_confidence DATA_FOLDER"""
 
-import argparse
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from benchmarks.examples import Example, load
-from cove_core import Calibration, Report
+from benchmarks.examples import Example, command_line, load, sample
+from benchmarks.opinions import remembered, reports_on
+from cove_core import Calibration, Policy, Report
 from cove_core.checks.fields.signals import FOUND
 from cove_core.decision.calibration import SHIPPED, calibration_of, certain_faults
 from cove_core.decision.fitting import Limits, fit_weights, usual_limits
@@ -83,9 +82,9 @@ def left_out_fits(labelled: Sequence[Labelled]) -> Iterator[tuple[list[Example],
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
-    weights = fit([(example, example.verify()) for example in load(parser.parse_args().folder)])
+    args = command_line(__doc__).parse_args()
+    with remembered():
+        weights = fit(reports_on(sample(load(args.folder), args.rows), Policy()))
     saved = json.loads(calibration_of(weights).to_json())
     SHIPPED.write_text(json.dumps(saved, indent=1) + "\n", encoding="ascii")
     print(f"Wrote {len(weights.signals)} weights to {SHIPPED}")

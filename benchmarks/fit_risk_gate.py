@@ -1,6 +1,5 @@
 """Fit the risk gate: python -m benchmarks.fit_risk_gate DATA_FOLDER"""
 
-import argparse
 import json
 from collections import Counter
 from dataclasses import replace
@@ -9,10 +8,12 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.examples import load
+from benchmarks.examples import command_line, load, sample
 from benchmarks.figures import SHARE_RIGHT, score
 from benchmarks.fit_confidence import left_out_fits
+from benchmarks.opinions import remembered, reports_on
 from benchmarks.tables import by_set
+from cove_core import Policy
 from cove_core.repair import risk
 
 # A second sample is worth its cost where about one answer in four is wrong.
@@ -20,9 +21,10 @@ THRESHOLD = 0.25
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the folder that holds the labelled sets")
-    reports = {e: e.verify() for e in load(parser.parse_args().folder, ["fields", "prose"])}
+    args = command_line(__doc__).parse_args()
+    examples = sample(load(args.folder, ["fields", "prose"]), args.rows)
+    with remembered():
+        reports = dict(reports_on(examples, Policy()))
     rows = {
         e: risk.risk_features(
             replace(reports[e], confidence=calibration.confidence(reports[e])),

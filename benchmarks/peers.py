@@ -12,6 +12,7 @@ from pydantic_ai import Agent
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
+from benchmarks.timing import RULES
 from cove_core import Cove, Memory, OpenAIModel
 
 Extract = Callable[[str], Any]
@@ -50,7 +51,7 @@ def extractors(
     async_client = openai.AsyncOpenAI(
         **connection, http_client=httpx2.AsyncClient(transport=transport)
     )
-    cove = Cove(OpenAIModel("mock", client=client), memory=memory)
+    cove = Cove(OpenAIModel("mock", client=client), memory=memory, policy=RULES)
     patched = instructor.from_openai(client)
     provider = OpenAIProvider(openai_client=async_client)
     agent = Agent(OpenAIChatModel("mock", provider=provider), output_type=schema)

@@ -23,6 +23,7 @@ from typing import Any
 from PIL import Image
 from pydantic import BaseModel
 
+from benchmarks.timing import RULES
 from cove_core import Cove, Memory, Report, ScriptedModel, UsageError, run_batch, verify
 
 MEMORY_CAP = 3 * 2**30
@@ -47,13 +48,13 @@ def story(size: int) -> str:
 
 def checked_rows(size: int) -> Job:
     rows, source = table(size)
-    return partial(verify, json.dumps(rows), list[Row], context=source)
+    return partial(verify, json.dumps(rows), list[Row], context=source, policy=RULES)
 
 
 def wrong_rows(size: int) -> Job:
     rows, source = table(size)
     wrong = [{**row, "sku": f"Z{row['sku']}9", "amount": row["amount"] + 0.11} for row in rows]
-    return partial(verify, json.dumps(wrong), list[Row], context=source)
+    return partial(verify, json.dumps(wrong), list[Row], context=source, policy=RULES)
 
 
 def untidy_rows(size: int) -> Job:
@@ -62,15 +63,17 @@ def untidy_rows(size: int) -> Job:
 
 def long_document(size: int) -> Job:
     rows, source = table(3)
-    return partial(verify, json.dumps(rows), list[Row], context=f"{story(size)}\n{source}")
+    return partial(
+        verify, json.dumps(rows), list[Row], context=f"{story(size)}\n{source}", policy=RULES
+    )
 
 
 def long_passages(size: int) -> Job:
-    return partial(verify, story(3), context=story(size), task="summary")
+    return partial(verify, story(3), context=story(size), task="summary", policy=RULES)
 
 
 def many_claims(size: int) -> Job:
-    return partial(verify, story(size), context=story(size), task="summary")
+    return partial(verify, story(size), context=story(size), task="summary", policy=RULES)
 
 
 def many_steps(size: int) -> Job:
@@ -182,7 +185,7 @@ def resident_megabytes() -> float:
 
 async def verify_together(store: str) -> Counter[str]:
     """Every tenth reply has an amount that the source lacks."""
-    cove = Cove(ScriptedModel([]), memory=store)
+    cove = Cove(ScriptedModel([]), memory=store, policy=RULES)
     numbers, verdicts = iter(range(1, RUNS + 1)), Counter[str]()
 
     async def work() -> None:

@@ -1,6 +1,5 @@
 """The rules, the semantic model, and both: python -m benchmarks.semantic DATA_FOLDER"""
 
-import argparse
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import tables
-from benchmarks.examples import Example, load, sample
+from benchmarks.examples import Example, command_line, load, sample
 from benchmarks.figures import ROUNDS, Outcome, Scored, mean_of
 from benchmarks.fit_confidence import FOLDS, Labelled, fit, left_out_fits
 from benchmarks.opinions import remembered, reports_on
@@ -103,11 +102,9 @@ def by_entailment(examples: Iterable[Example], folder: Path) -> list[Labelled]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds fields/, claims/, recorded/ and tasks/")
+    parser = command_line(__doc__)
     parser.add_argument("--model", type=Path, default=SHIPPED, help="a folder of other weights")
     parser.add_argument("--only", nargs="+", default=(), help="set names, patterns or families")
-    parser.add_argument("--rows", type=int, help="at most so many right and wrong rows of each set")
     parser.add_argument("--deberta", action="store_true", help="add the untuned DeBERTa")
     parser.add_argument("--by-set", action="store_true", help="add a line for each set")
     args = parser.parse_args()

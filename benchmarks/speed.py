@@ -25,6 +25,7 @@ from benchmarks.examples import rows_of
 from benchmarks.peers import extractors, instant_transport
 from benchmarks.timing import (
     ROUNDS,
+    RULES,
     Job,
     Pairs,
     Receipt,
@@ -104,7 +105,13 @@ def comparisons(folder: Path, memory: Memory) -> Iterator[tuple[str, list[tuple[
         "A RAGTruth answer | LangChain's parser",
         [
             (
-                partial(verify, row["output"], context=row["context"], question=row["question"]),
+                partial(
+                    verify,
+                    row["output"],
+                    context=row["context"],
+                    question=row["question"],
+                    policy=RULES,
+                ),
                 parse[at % len(parse)],
             )
             for at, row in enumerate(answers)

@@ -4,7 +4,6 @@ It writes the shares that repair ships with. A suggestion is right if it gives t
 Each set is reweighted to 75% right answers, so that a kind pays for its false alarms.
 """
 
-import argparse
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,9 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.examples import GOLD_RECEIPTS, Example, load, twins_of
+from benchmarks.examples import GOLD_RECEIPTS, Example, command_line, load, sample, twins_of
 from benchmarks.figures import SHARE_RIGHT
 from benchmarks.fit_confidence import DOMAINS, FOLDS
+from benchmarks.opinions import remembered, reports_on
 from cove_core import Policy, Report
 from cove_core.apps.evaluation.intervals import bootstrap
 from cove_core.apps.evaluation.scoring import fields_right
@@ -103,10 +103,10 @@ def _share(seen: Sequence[Suggestion]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds fields/, recorded/ and tasks/")
-    examples = load(parser.parse_args().folder, SETS)
-    seen = list(suggestions([(example, example.verify()) for example in examples]))
+    args = command_line(__doc__).parse_args()
+    with remembered():
+        examples = sample(load(args.folder, SETS), args.rows)
+        seen = list(suggestions(reports_on(examples, Policy())))
     print("| Kind | Cases | Sets | Right, % | Offered |\n|---|---|---|---|---|")
     for kind, own in _by_kind(seen).items():
         share = bootstrap(own, lambda drawn: 100 * _share(drawn), lambda s: s.example.context_id)

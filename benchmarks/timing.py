@@ -14,12 +14,13 @@ from langchain_core.output_parsers import PydanticOutputParser
 from pydantic import BaseModel
 
 from benchmarks.examples import Row, rows_of
-from cove_core import verify
+from cove_core import Policy, verify
 
 Job = Callable[[], Any]
 T = TypeVar("T")
 WARM_UP = 10
 ROUNDS = 5
+RULES = Policy(semantic=False)
 
 
 class Timing(NamedTuple):
@@ -45,8 +46,9 @@ def parsing(row: Row) -> Job:
     return partial(PydanticOutputParser(pydantic_object=Receipt).parse, fenced(row))
 
 
-def checking(row: Row) -> Job:
-    return partial(verify, fenced(row), Receipt, context=row["context"], question=row["question"])
+def checking(row: Row, policy: Policy = RULES) -> Job:
+    asked = {"context": row["context"], "question": row["question"]}
+    return partial(verify, fenced(row), Receipt, **asked, policy=policy)
 
 
 def by_turns(jobs: Sequence[tuple[Job, Job]]) -> Pairs:

@@ -41,7 +41,7 @@ def a_scanned_receipt(server):
 
 
 def an_index(server):
-    return {"index": index_of(), "llm": llm_on(server.script(RIGHT, FACTS))}
+    return {"index": index_of(), "llm": llm_on(server.script(RIGHT, RIGHT, FACTS))}
 
 
 # What a page takes for granted that its reader has: names, files and the model's replies.

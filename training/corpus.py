@@ -39,6 +39,7 @@ class Corpus:
     def __init__(self, folder: Path, held_out: bool = False, real: Path | None = None) -> None:
         """`real` is the file of a model's real errors, if there is one."""
         self._held_out = held_out
+        real = real if real and _read(real)[held_out] else None
         self._paths = {name: folder / f"{name}.jsonl.gz" for name in SETS} | {REAL_ERRORS: real}
         self._shares = {name: SETS[name]["share"] for name in SETS if self._paths[name]}
 

@@ -44,9 +44,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="*", help="by default, all in this folder")
     parser.add_argument("--misses", action="store_true", help="list the answers judged wrongly")
-    parser.add_argument("--semantic", help="the folder of another semantic model")
+    parser.add_argument("--rules", action="store_true", help="leave the semantic model out")
     args = parser.parse_args()
-    policy = Policy(semantic=args.semantic) if args.semantic else Policy()
+    policy = Policy(semantic=not args.rules)
     scored = [
         (example_of(row, path.stem), report_on(row, policy))
         for path in args.files or sorted(Path(__file__).parent.glob("*.jsonl"))
