@@ -114,6 +114,6 @@ def test_a_folder_gives_a_row_for_each_document(tmp_path):
     assert run_batch(tmp_path, output, cove, prune=True).resumed == 1
     assert outcomes(output) == [
         ("a.txt", "Alpha"),
-        ("b.docx", "b.docx is not UTF-8 text. Save it as plain text in UTF-8."),
+        ("b.docx", "b.docx cannot be read as a DOCX or XLSX file: File is not a zip file"),
         ("sub/c.md", "Delta"),
     ]

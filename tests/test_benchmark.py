@@ -70,6 +70,7 @@ def test_figures_match_those_worked_out_by_hand():
             "wrong_accepted": 0.5,
             "wrong_sure": 0.5,
             "right_sure": 0.5,
+            "f1": 0.5,
             "calibration_error": (0.125 * 0.95 - 0.375 * 0.05) + 0.375 * 0.45 + 0.125 * 0.15,
         },
         abs=1e-4,

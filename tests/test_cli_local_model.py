@@ -83,7 +83,7 @@ def test_a_reply_that_runs_out_of_room_says_so(hub):
 
 def test_a_long_prompt_and_an_image_are_refused(hub):
     model = LocalModel("test/tiny")
-    with pytest.raises(UsageError, match="21 tokens, and test/tiny takes 16"):
+    with pytest.raises(UsageError, match="21 tokens, and the context window of test/tiny takes 16"):
         ask(model, "a " * 20)
     with pytest.raises(UsageError, match="only text"):
         ask(model, [{"type": "image_url", "image_url": {"url": "data:,"}}])

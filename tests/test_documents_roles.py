@@ -54,7 +54,7 @@ def test_facts_are_still_checked_among_judgements():
 
 
 def test_a_code_review_may_say_anything_but_must_name_a_real_file():
-    issue = {"file": "shop/cart.py", "line": 13, "severity": "high", "title": "Division By Zero"}
+    issue = {"file": "shop/cart.py", "line": 10, "severity": "high", "title": "Division By Zero"}
     issue |= {"description": "Fails on 0 items.", "fix": "if not items: return 0"}
     assert faulty(check({"issues": [issue]}, None, DIFF, "Review this diff.")) == []
     wrong = [issue, {**issue, "file": "shop/order.py"}]

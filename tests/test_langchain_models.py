@@ -67,9 +67,9 @@ def test_cut_off_arguments_are_never_closed(server, partials):
     assert codes(run(llm, ONE_CALL, partials)) == ["truncated"]
 
 
-def test_two_different_tool_calls_are_not_one_answer(server):
+def test_a_second_tool_call_is_checked_too(server):
     server.script(calls(("Invoice", GOOD), ("Invoice", INVENTED_TOTAL)))
-    assert run(chat(server).bind_tools([Invoice]), ONE_CALL).verdict == "fail"
+    assert run(chat(server).bind_tools([Invoice]), ONE_CALL).verdict == "review"
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,13 @@ def ask(request):
 
 
 def test_the_exports_are_pinned():
-    names = ["CoveEvaluator", "CoveEventHandler", "CoveQueryEngine", "CoveQueryTransform"]
+    names = [
+        "CoveEvaluator",
+        "CoveEventHandler",
+        "CoveLLM",
+        "CoveQueryEngine",
+        "CoveQueryTransform",
+    ]
     assert cove_llamaindex.__all__ == names
 
 

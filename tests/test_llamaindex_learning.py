@@ -215,10 +215,15 @@ def test_a_transform_with_a_memory_but_no_model_warns(tmp_path):
 def test_the_examples_in_the_manual_run(server, tmp_path, monkeypatch, capsys):
     manual = (Path(__file__).parents[1] / "docs" / "llamaindex.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    names = {"index": index_of(), "llm": llm_on(server.script(RIGHT, FACTS)), "Bridge": Bridge}
+    names = {
+        "index": index_of(),
+        "llm": llm_on(server.script(RIGHT, RIGHT, FACTS)),
+        "Bridge": Bridge,
+    }
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(example, names)
-    evidence, evaluation, report = capsys.readouterr().out.splitlines()
+    evidence, chat, evaluation, report = capsys.readouterr().out.splitlines()
+    assert chat == RIGHT
     assert evidence.endswith("<- bridge")
     assert evaluation.startswith("True")
     assert report.startswith("pass")

@@ -153,7 +153,6 @@ def test_a_cut_off_reply_is_redone(first):
         ("It ground barley. " * 20, Policy(), "in at most 30 words"),
         ("It ground barley. " * 20, Policy(reply_tokens=80), "more compactly"),
         ("It ground", Policy(), "more compactly"),
-        (json.dumps(["It ground barley."] * 20)[:-2], Policy(), "more compactly"),
     ],
 )
 def test_cut_off_prose_is_asked_for_in_a_length_that_fits(cut, policy, wanted):

@@ -218,7 +218,7 @@ def test_markup_in_every_field_stays_text(tabs):
     row = {"id": MARKUP, "prompt": f"Read {MARKUP}", "context": [f"{MARKUP} n: 5", MARKUP]}
     replies = [{MARKUP: MARKUP, "n": MARKUP}, {"n": 5}]
     page = review(tabs, replies, [row], max_calls=2, schema=schema, checks=[check])
-    for part in ("#title", ".cove-question", ".cove-path", ".cove-value", "del", "details"):
+    for part in ("#title", ".cove-question", ".cove-path", ".cove-value", "del", "main details"):
         expect(page.locator(part).first).to_contain_text(MARKUP[:40])
     expect(page.locator("nav button")).to_have_attribute("title", MARKUP)
     for part in (".cove-finding", ".cove-passage"):

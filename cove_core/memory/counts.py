@@ -3,7 +3,6 @@
 Everything that COVE learns is a count, so what many writers learn merges by addition.
 """
 
-import os
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Mapping
@@ -11,6 +10,7 @@ from hashlib import blake2b
 from typing import Any, TypeVar
 
 from cove_core.errors import UsageError
+from cove_core.forking import hold_during_forks
 
 FORMAT_VERSION = 1
 MAX_ENTRIES = 20_000
@@ -31,10 +31,7 @@ T = TypeVar("T")
 
 # It is held for microseconds. With one lock for all memories, a fork cannot copy it while held.
 LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release
-    )
+hold_during_forks(LOCK)
 
 
 class Counts:

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 _MOST_THREADS = 512
 
-A = TypeVar("A")
+A = TypeVarTuple("A")
 T = TypeVar("T")
 
 
-async def in_thread(function: Callable[[A], T], argument: A) -> T:
+async def in_thread(function: Callable[[*A], T], *arguments: *A) -> T:
     """Like `asyncio.to_thread`, whose few threads are too few and belong to the host."""
     loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_pool(os.getpid()), copy_context().run, function, argument)
+    return await loop.run_in_executor(_pool(os.getpid()), copy_context().run, function, *arguments)
 
 
 @cache

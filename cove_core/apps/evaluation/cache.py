@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from cove_core.cases.conversation import Citation
 from cove_core.models.base import Model, Reply, Request
 
 
@@ -35,7 +36,9 @@ class CachedModel(Model):
             _write_whole(timing, time.perf_counter() - started)
             _write_whole(path, asdict(reply))
         seconds = float(timing.read_text()) if timing.exists() else None
-        return Reply(**json.loads(path.read_text())), seconds
+        saved = json.loads(path.read_text())
+        saved["citations"] = tuple(Citation(**one) for one in saved.get("citations", ()))
+        return Reply(**saved), seconds
 
 
 class Meter(Model):

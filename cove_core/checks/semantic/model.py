@@ -1,6 +1,7 @@
 """The model in a folder: `model.onnx`, `tokenizer.json` and `settings.json`."""
 
 import json
+import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -10,11 +11,14 @@ from cove_core.checks.semantic.encoding import Encoded, batch, encode
 from cove_core.checks.semantic.opinions import Opinion, opinion_of
 from cove_core.checks.semantic.questions import Kind, Question
 from cove_core.checks.semantic.tokens import Vocabulary
+from cove_core.forking import hold_during_forks
 
 FORMAT = 1
 """Raise it with any change to the inputs that weights have been trained on."""
 
 _TOKENS_AT_ONCE = 1024
+_LOADING = threading.RLock()
+hold_during_forks(_LOADING)
 
 
 class Model:
@@ -53,9 +57,13 @@ class Model:
         return bias + sum(w * x for w, x in zip(weights, opinion.measures, strict=True))
 
 
-@lru_cache(maxsize=4)
 def load(folder: Path) -> Model:
-    return Model(folder)
+    """Threads that start together wait for one copy."""
+    with _LOADING:
+        return _loaded(folder)
+
+
+_loaded = lru_cache(maxsize=4)(Model)
 
 
 def by_length(rows: Sequence[Encoded], tokens: int) -> Iterator[list[int]]:
