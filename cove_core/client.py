@@ -22,6 +22,7 @@ from cove_core.engine.runs import Run
 from cove_core.engine.verification import Options, judge, read_reply
 from cove_core.engine.waiting import completed
 from cove_core.errors import UsageError
+from cove_core.forking import wait_before_forks
 from cove_core.memory import Memory
 from cove_core.models.base import Model, Reply
 from cove_core.models.function import FunctionModel, ModelFunction
@@ -32,6 +33,7 @@ from cove_core.policy import Policy
 from cove_core.report import Report
 
 _DEFAULT_POLICY = Policy()
+wait_before_forks()
 
 
 class Cove:

@@ -1,21 +1,32 @@
-"""COVE imports much on first use, and a fork amid an import would hang its child for ever."""
+"""A fork waits for the checking in other threads.
 
-import importlib._bootstrap
+That work imports modules and sets up libraries on first use. A child that is copied in the middle
+of either would wait for ever on a lock that no thread of its own holds.
+"""
+
 import os
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-_LONGEST_WAIT = 20.0
+_LONGEST_WAIT = 5.0
+_DOOR = threading.RLock()
+_working: set[int] = set()
+_forking: set[int] = set()
 
 
-def _wait_for_imports() -> None:
-    """Python has no public way to tell that another thread holds a module's lock."""
-    locks = getattr(importlib._bootstrap, "_module_locks", {})
-    harmless, deadline = (None, threading.get_ident()), time.monotonic() + _LONGEST_WAIT
-    while time.monotonic() < deadline and any(
-        getattr(lock(), "owner", None) not in harmless for lock in list(locks.values())
-    ):
-        time.sleep(0.01)
+@contextmanager
+def between_forks() -> Iterator[None]:
+    thread = threading.get_ident()
+    if is_outermost := thread not in _working:
+        with _DOOR:
+            _working.add(thread)
+    try:
+        yield
+    finally:
+        if is_outermost:
+            _working.discard(thread)
 
 
 def hold_during_forks(lock: "threading.RLock") -> None:
@@ -26,5 +37,26 @@ def hold_during_forks(lock: "threading.RLock") -> None:
         )
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_wait_for_imports)
+def wait_before_forks() -> None:
+    """Call it after all other hooks are registered: it then runs before they take their locks."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=_close, after_in_parent=_open, after_in_child=_open_in_child)
+
+
+def _close() -> None:
+    _forking.add(threading.get_ident())
+    _DOOR.acquire()
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while _working - _forking and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
+def _open() -> None:
+    _forking.discard(threading.get_ident())
+    _DOOR.release()
+
+
+def _open_in_child() -> None:
+    _working.intersection_update([threading.get_ident()])
+    _forking.clear()
+    _DOOR.release()

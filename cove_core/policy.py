@@ -51,6 +51,7 @@ class Policy:
     anomalies: bool = False
     decision: Literal["evidence", "paper"] = "evidence"
     min_confidence: float | None = None
+    error_rate: float | None = None
     calibration: Calibration | None = None
     runner: Runner | None = None
     ocr: Ocr | bool = True
@@ -83,6 +84,8 @@ class Policy:
                 raise UsageError(f"Policy.{name} must be one of {_CHOICES[name]}, not {value!r}.")
         if not 0 <= (self.min_confidence or 0) <= 1:
             raise UsageError("Policy.min_confidence must be between 0 and 1.")
+        if self.error_rate is not None and not 0 < self.error_rate < 1:
+            raise UsageError("Policy.error_rate must be between 0 and 1.")
         try:
             parse_locale(self.locale)
         except ValueError as error:

@@ -33,6 +33,7 @@ from cove_core import (
     Withdrawals,
 )
 from cove_langchain.conversation import Conversation
+from cove_langchain.hints import with_hints
 from cove_langchain.inputs import MemoryLike, known_options, open_memory
 from cove_langchain.model import (
     LangChainModel,
@@ -115,6 +116,7 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
     def wrap_model_call(self, request: ModelRequest, handler: Handler) -> Outcome:
         if self._shadow:
             return self._observed(request, handler(request))
+        request = self._hinted(request)
         witness, relay = Witness(), self._relay(request)
         try:
             response = _sending(request, handler).invoke(None, _unseen(witness, relay))
@@ -133,6 +135,7 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
     async def awrap_model_call(self, request: ModelRequest, handler: AsyncHandler) -> Outcome:
         if self._shadow:
             return await to_thread(self._observed, request, await handler(request))
+        request = await to_thread(self._hinted, request)
         witness, relay = Witness(), self._relay(request)
         try:
             response = await _sending(request, handler).ainvoke(None, _unseen(witness, relay))
@@ -147,6 +150,9 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
                 report = _best_before(error, turn)
             turn.settle(part, report)
         return self._outcome(request, turn, relay)
+
+    def _hinted(self, request: ModelRequest) -> ModelRequest:
+        return with_hints(request, self.memory, self._policy, self._options.get("schema"))
 
     def _observed(self, request: ModelRequest, response: ModelResponse) -> ModelResponse:
         try:

@@ -129,7 +129,7 @@ class Turn:
     def _arguments(
         self, tool: BaseTool, call: Mapping[str, Any], reply: Reply, talk: Conversation
     ) -> Iterator[Part]:
-        schema = _arguments_schema(tool)
+        schema = arguments_schema(tool)
         try:
             verify("", schema)
         except UsageError as error:  # it may be another party's, and must not stop the agent
@@ -217,7 +217,7 @@ def _uncheckable(call: Mapping[str, Any], reply: Reply, error: UsageError) -> Re
     )
 
 
-def _arguments_schema(tool: BaseTool) -> Any:
+def arguments_schema(tool: BaseTool) -> Any:
     """The tool's own model has its validators, but may hold arguments that the agent injects."""
     own, shown = tool.args_schema, tool.tool_call_schema
     if not (isinstance(shown, type) and issubclass(shown, BaseModel)):

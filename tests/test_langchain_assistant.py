@@ -183,3 +183,17 @@ def test_parallel_calls_are_each_checked(server):
         Person(name="Jon Berg"),
     ]
     assert [fault.path for fault in report("Ana Silva", "Eve Stone").faults][:1] == ["[1].name"]
+
+
+def test_an_agent_gets_a_hint_about_its_tool_that_stays_out_of_its_state(agent, server):
+    graph = agent(calls(("book", RIGHT | {"seats": "plenty"})), BOOK, BOOKED)
+    state = graph.invoke(ASK, THREAD)
+    assert 'In a call of book: Write "seats"' in server.prompts[1]
+    assert "Mistakes" not in server.prompts[0] + str(state["messages"])
+
+
+def test_a_repair_that_only_echoes_the_call_is_no_answer(agent):
+    graph = agent(
+        BOOK, BOOKED, 'I called book(flight="LH401").', result="Error", policy=Policy(max_calls=2)
+    )
+    assert last(graph.invoke(ASK, THREAD)) == WITHHELD

@@ -46,7 +46,7 @@ def test_an_export_imports_into_a_new_store_and_exports_alike(store, tmp_path):
 def test_one_more_run_changes_few_lines_of_an_export(store):
     before = set(command("export", store).splitlines())
     fail_many(store, 1)
-    assert 1 <= len(set(command("export", store).splitlines()) - before) <= 5
+    assert 1 <= len(set(command("export", store).splitlines()) - before) <= 9
 
 
 def test_an_export_never_replaces_its_store(store):
@@ -73,3 +73,9 @@ def test_a_missing_or_corrupt_store_is_named(tmp_path):
     with pytest.raises(CoveError, match="not a database"):
         command("show", tmp_path / "notes.txt")
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_show_gives_each_fields_figures_and_can_plot_them(store, tmp_path):
+    shown = command("show", store, "--plot", tmp_path / "weeks.png")
+    assert ["(all)", "40", "100%"] in [line.split() for line in shown.splitlines()]
+    assert (tmp_path / "weeks.png").read_bytes().startswith(b"\x89PNG")

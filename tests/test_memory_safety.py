@@ -68,7 +68,7 @@ def test_a_key_that_a_person_confirmed_is_kept():
 
 def test_a_documents_key_in_an_old_store_stays_there_and_reaches_nobody(memory):
     memory.import_json(OLD_STORE.read_text())
-    assert memory.export_json() == OLD_STORE.read_text()
+    assert memory.export_json() == OLD_STORE.read_text().replace('"format": 1', '"format": 2')
     cove = observer(memory)
     cove.feedback(cove.observe(ASK, '{"ward": "West"}', context="Ward: West"), correct=True)
     shown = shown_to_another_user(cove)
@@ -168,7 +168,8 @@ def test_a_fork_does_not_wait_for_a_forest(monkeypatch):
 
 @needs_fork
 def test_a_fork_does_not_wait_for_a_silent_server(monkeypatch):
-    monkeypatch.setattr(database, "TIMEOUT_SECONDS", 30)
+    monkeypatch.setattr("cove_core.memory.pools.TIMEOUT_SECONDS", 30)
+    monkeypatch.setattr("cove_core.memory.run_memory.LONGEST_WAIT", 30)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         memory = Memory(f"postgresql://me@127.0.0.1:{silent.getsockname()[1]}/db")
         stuck = threading.Thread(target=observer(memory).prepare, args=(PROMPT,))

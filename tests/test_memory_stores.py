@@ -32,8 +32,8 @@ from memory_models import (
     run_many,
 )
 
-from cove_core import Cove, CoveError, Memory, ScriptedModel
-from cove_core.memory import counts, database, store
+from cove_core import Cove, CoveError, Memory, Policy, ScriptedModel
+from cove_core.memory import counts, database, pools, store
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 
@@ -200,9 +200,9 @@ def test_a_pickled_cove_writes_to_the_same_store(location):
 async def test_the_event_loop_never_touches_the_database(location, monkeypatch):
     threads, open_ = set(), database.Database._open
 
-    def spy(self, create):
+    def spy(self, connection, create):
         threads.add(threading.current_thread())
-        return open_(self, create)
+        return open_(self, connection, create)
 
     monkeypatch.setattr(database.Database, "_open", spy)
     cove = Cove(fumbler(), memory=location)
@@ -213,7 +213,7 @@ async def test_the_event_loop_never_touches_the_database(location, monkeypatch):
 
 
 def test_a_locked_store_is_logged_once_and_catches_up(location, caplog, monkeypatch):
-    monkeypatch.setattr(database, "TIMEOUT_SECONDS", 0.5 if "://" not in location else 1)
+    monkeypatch.setattr(pools, "TIMEOUT_SECONDS", 0.5 if "://" not in location else 1)
     monkeypatch.setattr(store, "CACHE_SECONDS", 1_000)
     memory = Memory(location)
     run_many(Habit(), memory, 1)
@@ -230,7 +230,7 @@ def test_counts_that_a_lock_held_back_are_written_when_a_worker_ends(path, monke
         with locked(path):
             fail_many(memory, 3)
 
-    monkeypatch.setattr(database, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(pools, "TIMEOUT_SECONDS", 0.1)
     memory = Memory(path)
     fail_many(memory, 1)
     worker = multiprocessing.get_context("fork").Process(target=work)
@@ -400,3 +400,42 @@ def test_an_export_moves_a_memory_between_stores(location):
 def test_the_default_memory_does_not_import_a_database_library():
     output, _ = python("fail_many(None, 2); print('sqlalchemy' in sys.modules)").communicate()
     assert output == "False\n"
+
+
+async def test_a_frozen_store_holds_no_run_and_loses_no_count(path, monkeypatch):
+    thawed, read = threading.Event(), database.Database.read
+    monkeypatch.setattr(database.Database, "read", lambda *asked: thawed.wait() and read(*asked))
+    cove = Cove(Habit(), memory=path, policy=Policy(max_seconds=5))
+    try:
+        assert cove.run(PROMPT, schema=Rating).ok
+        assert all(await asyncio.gather(*(cove.arun(PROMPT, schema=Rating) for _ in range(40))))
+    finally:
+        thawed.set()
+    assert cove.memory.runs() == 41
+
+
+def test_namespaces_share_their_connections(postgres):
+    name = uuid.uuid4().hex
+    memories = [Memory(f"{postgres}&application_name={name}", namespace=str(n)) for n in range(12)]
+    for memory in memories:
+        fail_many(memory, 1)
+    [(count,)] = sql(
+        postgres, f"SELECT count(*) FROM pg_stat_activity WHERE application_name = '{name}'"
+    )
+    assert count <= 2
+
+
+def test_a_store_in_a_read_only_folder_gives_its_hints(path, monkeypatch):
+    with Memory(path) as memory:
+        fail_many(memory, 1)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
+    assert "stars" in hints_in(Cove(Habit(), memory=path).prepare(PROMPT, schema=Rating))
+    assert os.listdir(os.path.dirname(path)) == ["cove.db"]
+
+
+def test_runs_go_to_the_file_that_has_replaced_the_store(path):
+    fail_many(memory := Memory(path), 1)
+    for file in Path(path).parent.iterdir():
+        file.unlink()
+    fail_many(memory, 5)
+    assert sql(path, "SELECT amount FROM cove_counts WHERE entry = '[\"runs\"]'") == [(5,)]

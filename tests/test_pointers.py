@@ -83,10 +83,10 @@ def test_a_field_whose_repairs_end_elsewhere_gets_no_pointer():
     assert pointers_for(cove, bill(15)) == []
 
 
-def test_a_fault_that_was_never_mended_earns_no_pointer():
+def test_a_doubt_that_was_never_mended_earns_no_hint_and_no_pointer():
     cove = Cove(drops_house_numbers, policy=Policy(repair=False))
     run_bills(cove, range(11, 15))
-    assert cove.memory.hints()
+    assert cove.memory.hints() == []
     assert pointers_for(cove, bill(15)) == []
 
 

@@ -133,7 +133,7 @@ def test_decisions_fit_a_calibration(review):
     rows = [{"id": n, "context": INVOICE, "reply": GOOD} for n in range(20)]
     run_batch(rows, "results.jsonl", schema=Invoice)
     decide(*[{"decision": "accept"}] * 5, *[{"decision": "reject"}] * 15)
-    assert "names no model: 20." in review(*LEARN, "--calibration", "fit.json")
+    assert "Accepted: 5." in review(*LEARN, "--calibration", "fit.json")
     report = Report.from_dict(saved()[0])
     fitted = Calibration.from_json(Path("fit.json").read_text())
     assert report.confidence > 0.8 and fitted.confidence(report) == pytest.approx(0.25, abs=0.1)

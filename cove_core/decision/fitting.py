@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cove_core.decision.weights import LARGEST_LOG_ODDS, MOST_SHARES, USERS_SCORE, Weights
-from cove_core.errors import needs_extra
 from cove_core.report import Report
 
 Limits = tuple[float | None, float | None]
@@ -26,17 +25,17 @@ def fit_weights(
     importance: Sequence[float] | None = None,
     fit_priors: bool = True,
     limits: Callable[[str], Limits] = usual_limits,
+    spread: float = _PRIOR_SPREAD,
 ) -> Weights:
     """The most probable weights within the limits."""
-    with needs_extra("fit"):
-        import numpy as np
-        from scipy.optimize import minimize
-        from scipy.special import expit
+    import numpy as np
+    from scipy.optimize import minimize
+    from scipy.special import expit
 
     design = _Design(reports)
     names, tasks = design.names, design.tasks
     origin = np.array([*map(start.weight, names), *map(start.prior, tasks)])
-    stiffness = np.array([*design.mean_squares(), *[1.0] * len(tasks)]) / _PRIOR_SPREAD**2
+    stiffness = np.array([*design.mean_squares(), *[1.0] * len(tasks)]) / spread**2
     is_right = np.array(labels, dtype=float)
     counts = np.ones(len(reports)) if importance is None else np.array(importance)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import log
 
-from cove_core.errors import UsageError, needs_extra
+from cove_core.errors import UsageError
 
 # Fixed before any data is seen, as the bound requires.
 CANDIDATES = (0.0, 0.3, 0.4, *(step / 20 for step in range(10, 19)), 0.93, 0.95, 0.97, 0.99)
@@ -15,8 +15,7 @@ def lowest_safe_threshold(
     """Test each candidate with an exact binomial test, sharing the risk equally (Bonferroni)."""
     if not (0 < error_rate < 1 and 0 < certainty < 1):
         raise UsageError("error_rate and certainty must be between 0 and 1.")
-    with needs_extra("fit"):
-        from scipy.special import bdtr as chance_of_at_most
+    from scipy.special import bdtr as chance_of_at_most
 
     risk = (1 - certainty) / len(CANDIDATES)
     for threshold in CANDIDATES:

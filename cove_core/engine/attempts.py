@@ -175,8 +175,8 @@ class Attempts:
         """The best attempt, with the account of the whole run."""
         if self.best is None:
             return None
-        report = replace(self.best, calls=list(self.budget.calls), signature=self.lessons.signature)
-        case = self.case.for_prose() if is_in_words(report.data) else self.case
+        case = self.case.for_prose() if is_in_words(self.best.data) else self.case
+        report = self.lessons.signed(replace(self.best, calls=list(self.budget.calls)), case.source)
         return with_source(report, case.source.passages, case.question)
 
 

@@ -10,6 +10,7 @@ from cove_core.engine.attempts import Ask, Attempts, Parsed, Step, T
 from cove_core.engine.events import Partial
 from cove_core.engine.loop import answer
 from cove_core.engine.waiting import wait_for
+from cove_core.forking import between_forks
 from cove_core.models.base import Reply
 from cove_core.models.threads import in_thread
 
@@ -89,7 +90,7 @@ class _Loop:
         self._running = threading.Lock()
 
     def advance(self, outcome: object) -> Step | None:
-        with self._running:
+        with self._running, between_forks():
             try:
                 return self._steps.send(outcome)
             except StopIteration:

@@ -9,6 +9,7 @@ from cove_core.cases.case import Case
 from cove_core.engine.events import Correction, Verified
 from cove_core.engine.verification import judge, read_again
 from cove_core.engine.waiting import completed
+from cove_core.forking import between_forks
 from cove_core.parts.splitting import for_a_part
 from cove_core.reading import Reading, preview
 from cove_core.report import Report
@@ -36,6 +37,7 @@ class Gate:
             case.schema and (case.rules or case.checks)
         )
 
+    @between_forks()
     def add(self, text: str) -> list[Verified]:
         """Take the next piece of the first reply."""
         if self._is_held:

@@ -9,6 +9,7 @@ from cove_core.cases.images import Picture, load_images
 from cove_core.cases.tasks import detect_task
 from cove_core.engine.verification import Options, build_case
 from cove_core.errors import UsageError
+from cove_core.forking import between_forks
 from cove_core.models.messages import Message, has_attachments, image_urls_in, text_of
 from cove_core.policy import Policy
 from cove_core.prevention import without_additions
@@ -23,6 +24,7 @@ _ROLES: dict[str, Role] = {
 }
 
 
+@between_forks()
 def case_of(prompt: list[Message], policy: Policy, **options: Unpack[Options]) -> Case:
     texts = [without_additions(text_of(message)) for message in prompt]
     options["conversation"] = options.get("conversation") or prompt

@@ -11,6 +11,7 @@ from cove_core.engine.drivers import Happening, adrive, drive
 from cove_core.engine.events import Correction, Final, Partial
 from cove_core.engine.telemetry import start_trace
 from cove_core.finish_reasons import ending_of
+from cove_core.forking import between_forks
 from cove_core.memory import Lessons, Memory
 from cove_core.models.base import Model, Reply
 from cove_core.models.messages import Message, all_text
@@ -33,6 +34,7 @@ class Run:
     stream: bool = False
     _shown: Parsed | Partial | None = None
 
+    @between_forks()
     def prepared(self, lessons: Lessons) -> list[Message]:
         self.case.expected = expected_schema(self.prompt, self.case, lessons.structure)
         return prepare(self.prompt, self.case, lessons.hints, lessons.examples)

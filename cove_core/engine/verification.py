@@ -19,9 +19,11 @@ from cove_core.checks.running import Checking, require_known_names, run_checks
 from cove_core.decision.anomaly import disagreement
 from cove_core.decision.calibration import weights_of
 from cove_core.decision.verdict import ANOMALY, decide_as_published, decide_on_evidence
+from cove_core.decision.weights import Weights
 from cove_core.engine.waiting import completed
 from cove_core.errors import UsageError
 from cove_core.finish_reasons import ending_of
+from cove_core.forking import between_forks
 from cove_core.models.messages import Prompt, as_messages, text_of
 from cove_core.policy import Policy
 from cove_core.prevention import without_additions
@@ -56,9 +58,16 @@ class Experience(Protocol):
     @property
     def checks(self) -> Iterable[Check]: ...
 
+    @property
+    def weights(self) -> Weights | None: ...
+
+    @property
+    def floor(self) -> float | None: ...
+
     def anomaly(self, scores: dict[str, float]) -> float: ...
 
 
+@between_forks()
 def verify(
     reply: str | Mapping[str, Any] | list[Any],
     schema: Any = None,
@@ -114,6 +123,7 @@ def verify(
     return with_source(report, case.source.passages, case.question)
 
 
+@between_forks()
 def build_case(policy: Policy, **options: Unpack[Options]) -> Case:
     if not Options.__optional_keys__.issuperset(options):
         unknown = options.keys() - Options.__optional_keys__
@@ -227,7 +237,7 @@ def judge(
     if case.policy.anomalies and (metrics := _task_metrics(report)):
         anomaly = experience.anomaly(metrics) if experience else disagreement(metrics.values())
         report.features[ANOMALY] = -anomaly
-    stands = _decide(report, case.policy)
+    stands = _decide(report, case.policy, experience)
     if _is_fatal(report.findings):
         report.confidence = 0.0
     else:
@@ -260,8 +270,11 @@ def _task_metrics(report: Report) -> dict[str, float]:
     return {name: report.scores[name] for name in names if name in report.scores}
 
 
-def _decide(report: Report, policy: Policy) -> bool:
+def _decide(report: Report, policy: Policy, experience: Experience | None) -> bool:
     weights, floor = weights_of(policy.calibration), policy.min_confidence
+    if experience:
+        weights = experience.weights or weights
+        floor = max(experience.floor, floor or 0) if experience.floor else floor
     if policy.decision == "paper":
         return decide_as_published(report, weights, floor, PRIMARY_METRICS[report.task])
     return decide_on_evidence(report, weights, floor)

@@ -13,6 +13,7 @@ from cove_core.memory.learning import Learner
 from cove_core.memory.lessons import Lessons
 from cove_core.memory.location import Location
 from cove_core.memory.metric_history import Forests
+from cove_core.memory.overview import Overview, overviews
 from cove_core.memory.run_memory import RunMemory
 from cove_core.memory.signature import instruction_in, prompt_digest
 from cove_core.memory.store import Store
@@ -57,6 +58,10 @@ class Memory:
     def runs(self) -> int:
         """How many runs the memory has learnt from."""
         return sum(page.get(RUNS, 0) for page in self._counts.everything().values())
+
+    def overview(self) -> list[Overview]:
+        """For each schema or task: its volume, its passes, their measured error and its faults."""
+        return list(overviews(self._counts.everything()))
 
     def structure(self, prompt: str, *, system: str = "") -> dict[str, Any] | None:
         """The JSON Schema learnt from confirmed answers to a prompt that had no schema."""

@@ -6,20 +6,21 @@ Everything that COVE learns is a count, so what many writers learn merges by add
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from hashlib import blake2b
 from typing import Any, TypeVar
 
 from cove_core.errors import UsageError
 from cove_core.forking import hold_during_forks
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ENTRIES = 20_000
 _OVERSHOOT = 1.1  # a database is pruned only now and then, so its export may be this much larger
 MAX_ENTRIES_PER_TOPIC = 1_000
 
-# What a person taught: a topic with a correction, a confirmed answer or the receipts of reviews.
+# What a person taught: a topic with a correction, a confirmed answer, labels or receipts.
 # No limit counts such a topic, and it is never evicted.
-CORRECTED, VOUCHED, REVIEWS = "corrected", ("vouched",), "reviews"
+CORRECTED, VOUCHED, REVIEWS, LABELS = "corrected", ("vouched",), "reviews", "labels"
 
 Key = tuple[str, ...]
 Page = Mapping[Key, int]
@@ -78,19 +79,12 @@ class Counts:
             for topic, page in self.everything().items():
                 self._put(topic, {e: n for e, n in page.items() if not selected(topic, e)})
 
-    def stale(self, topics: Iterable[Key]) -> list[Key]:
-        """The topics that `load` would have to read."""
-        return []
+    def errand(self, topics: Iterable[Key] = ()) -> Future[None] | None:
+        """Begin to write what was added, and to read these topics. None if there is no need."""
+        return None
 
     def load(self, topics: Iterable[Key]) -> None:
-        """Bring topics up to date."""
-
-    def unsaved(self) -> bool:
-        """Whether `save` has work to do."""
-        return False
-
-    def save(self) -> None:
-        """Write what was added. A fault is logged, and the counts are kept for later."""
+        """Read topics now, or raise."""
 
     def flush(self) -> None:
         """Write what was added now, or raise."""
@@ -124,7 +118,7 @@ class Counts:
 
 
 def has_feedback(topic: Key, entries: Iterable[Key]) -> bool:
-    return topic[0] == REVIEWS or any(e[0] == CORRECTED or e == VOUCHED for e in entries)
+    return topic[0] in (REVIEWS, LABELS) or any(e[0] == CORRECTED or e == VOUCHED for e in entries)
 
 
 def shortfall(ours: Mapping[Key, Page], theirs: Mapping[Key, Page]) -> Changes:

@@ -9,21 +9,18 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from sqlalchemy import (
-    URL,
     Connection,
     Engine,
-    NullPool,
     bindparam,
-    create_engine,
     inspect,
-    make_url,
     text,
 )
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import OperationalError
 
-from cove_core.errors import needs_extra
+from cove_core.memory import pools
 from cove_core.memory.counts import (
     CORRECTED,
+    LABELS,
     REVIEWS,
     VOUCHED,
     Key,
@@ -34,9 +31,7 @@ from cove_core.memory.counts import (
 )
 from cove_core.memory.location import Location, StoreError
 
-TIMEOUT_SECONDS = 2
 _ROWS_BETWEEN_PRUNINGS = 2_000
-_SMALLEST_SQLITE_FILE = 512
 
 # Step n takes a store from format n to n + 1. Append steps; never edit one.
 MIGRATIONS: list[list[str]] = [
@@ -63,31 +58,45 @@ _DELETE_ENTRY = text(f"{_DELETE_TOPIC} AND id = :id")
 _DELETE_IF_SPENT = text(f"{_DELETE_ENTRY} AND amount <= 0")
 _SIZES = text(
     """SELECT topic, COUNT(*), MAX(amount) FROM cove_counts
-    WHERE namespace = :namespace AND topic NOT LIKE :reviews GROUP BY topic
+    WHERE namespace = :namespace AND topic NOT LIKE :reviews AND topic NOT LIKE :labels
+    GROUP BY topic
     HAVING MAX(CASE WHEN entry LIKE :corrected OR entry = :vouched THEN 1 ELSE 0 END) = 0
     ORDER BY MAX(touched)"""
-).bindparams(reviews=f'["{REVIEWS}",%', corrected=f'["{CORRECTED}",%', vouched=json.dumps(VOUCHED))
+).bindparams(
+    reviews=f'["{REVIEWS}",%',
+    labels=f'["{LABELS}",%',
+    corrected=f'["{CORRECTED}",%',
+    vouched=json.dumps(VOUCHED),
+)
 
 
 class Database:
-    """One connection, for one thread at a time. Reading creates neither a file nor a table."""
+    """One namespace of a store. Reading creates neither a file nor a table."""
 
     def __init__(self, location: Location, namespace: str) -> None:
         self._location, self._namespace = location, namespace
-        path = location.path
-        self._engine = _sqlite_engine(path) if path else _postgres_engine(location.url)
-        self._connection: Connection | None = None
-        self._has_tables = False
+        self._engine: Engine | None = None
         self._rows_until_pruning = 0
 
+    def prepare(self) -> Engine:
+        """It loads the driver, but does not connect."""
+        self._engine = self._engine or pools.engine_for(self._location)
+        return self._engine
+
     def read(self, topics: Iterable[Key] | None = None) -> dict[Key, Page]:
-        try:
-            return self._read(topics)
-        except DBAPIError as error:
-            if not error.connection_invalidated:
-                raise
-            self.close()  # the server dropped an idle connection
-            return self._read(topics)
+        if self._location.path and not os.path.exists(self._location.path):
+            return {}
+        wanted = {"namespace": self._namespace, "topics": [json.dumps(t) for t in topics or ()]}
+        pages: dict[str, dict[Key, int]] = defaultdict(dict)
+        with self.prepare().connect() as connection:
+            if not self._open(connection, create=False):
+                return {}
+            with self._transaction(connection):
+                _require_known(connection.execute(_VERSION).scalar_one())
+                query = _ALL if topics is None else _SOME
+                for topic, entry, amount in connection.execute(query, wanted):
+                    pages[topic][tuple(json.loads(entry))] = int(amount)
+        return {tuple(json.loads(topic)): page for topic, page in pages.items()}
 
     def add(self, amounts: Mapping[tuple[Key, Key], int], may_prune: bool = True) -> None:
         now = time.time_ns() // 1_000_000
@@ -111,24 +120,8 @@ class Database:
                 connection.execute(_DELETE_ENTRY, rows)
 
     def close(self) -> None:
-        connection, self._connection, self._has_tables = self._connection, None, False
-        if connection:
-            connection.close()
-
-    def _read(self, topics: Iterable[Key] | None) -> dict[Key, Page]:
-        if self._location.path and not os.path.exists(self._location.path):
-            self.close()
-            return {}
-        connection = self._open(create=False)
-        if not self._has_tables:
-            return {}
-        wanted = {"namespace": self._namespace, "topics": [json.dumps(t) for t in topics or ()]}
-        pages: dict[str, dict[Key, int]] = defaultdict(dict)
-        with self._transaction(connection):
-            _require_known(connection.execute(_VERSION).scalar_one())
-            for topic, entry, amount in connection.execute(_SOME if topics else _ALL, wanted):
-                pages[topic][tuple(json.loads(entry))] = int(amount)
-        return {tuple(json.loads(topic)): page for topic, page in pages.items()}
+        if self._engine:
+            self._engine.dispose()
 
     def _row(self, topic: Key, entry: Key) -> dict[str, str]:
         return {"namespace": self._namespace, **_written(topic, entry)}
@@ -142,30 +135,32 @@ class Database:
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
-        connection = self._open(create=True)
-        with self._transaction(connection):
-            yield connection
-            # Another process may have upgraded the store since we opened it.
-            _require_known(connection.execute(_VERSION).scalar_one())
+        with self.prepare().connect() as connection:
+            self._open(connection, create=True)
+            with self._transaction(connection):
+                yield connection
+                # Another process may have upgraded the store since we opened it.
+                _require_known(connection.execute(_VERSION).scalar_one())
 
     @contextmanager
     def _transaction(self, connection: Connection) -> Iterator[None]:
         with connection.begin():
             if self._location.url:
-                connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{TIMEOUT_SECONDS}s'")
+                limit = f"SET LOCAL statement_timeout = '{pools.TIMEOUT_SECONDS}s'"
+                connection.exec_driver_sql(limit)
             yield
 
-    def _open(self, create: bool) -> Connection:
-        if self._connection is None:
-            path = self._location.path
-            self._connection = _open_sqlite(self._engine, path) if path else self._engine.connect()
-        if not self._has_tables:
-            with self._transaction(self._connection):
-                version = _version(self._connection)
-            if version < len(MIGRATIONS) and (version or create):
-                self._migrate(self._connection)
-            self._has_tables = bool(version or create)
-        return self._connection
+    def _open(self, connection: Connection, create: bool) -> bool:
+        """Whether the store has its tables. A connection remembers that it does."""
+        if connection.info.get("format") != len(MIGRATIONS):
+            with self._transaction(connection):
+                version = _version(connection)
+            if not (version or create):
+                return False
+            if version < len(MIGRATIONS):
+                self._migrate(connection)
+            connection.info["format"] = len(MIGRATIONS)
+        return True
 
     def _migrate(self, connection: Connection) -> None:
         if self._location.path:
@@ -197,33 +192,9 @@ def _require_known(version: int) -> int:
     return version
 
 
-def _sqlite_engine(path: str) -> Engine:
-    arguments = {"timeout": TIMEOUT_SECONDS, "check_same_thread": False}
-    url = URL.create("sqlite", database=path)
-    return create_engine(url, poolclass=NullPool, connect_args=arguments)
-
-
-def _open_sqlite(engine: Engine, path: str) -> Connection:
-    # SQLite would take a one-byte file for an empty database, and write over it.
-    if os.path.isfile(path) and 0 < os.path.getsize(path) < _SMALLEST_SQLITE_FILE:
-        raise StoreError("file is not a database")
-    connection = engine.connect()
-    try:
-        with connection.begin():
-            if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                raise StoreError("the database is corrupt")
-            # A commit then survives the death of the process without waiting for the disk.
-            connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
-            connection.exec_driver_sql("PRAGMA secure_delete = ON")
-    except Exception:
-        connection.close()
-        raise
-    return connection
-
-
 def _prefer_write_ahead_log(connection: Connection) -> None:
     """Let readers and a writer work at once, unless the file already belongs to someone."""
-    deadline = time.monotonic() + TIMEOUT_SECONDS
+    deadline = time.monotonic() + pools.TIMEOUT_SECONDS
     while True:
         try:
             with connection.begin():
@@ -234,11 +205,3 @@ def _prefer_write_ahead_log(connection: Connection) -> None:
             if "locked" not in str(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
-
-
-def _postgres_engine(address: str) -> Engine:
-    url = make_url(address)
-    limits = {"connect_timeout": TIMEOUT_SECONDS, "tcp_user_timeout": 5_000, "keepalives_idle": 5}
-    arguments = {name: value for name, value in limits.items() if name not in url.query}
-    with needs_extra("postgres"):
-        return create_engine(url, poolclass=NullPool, connect_args=arguments)

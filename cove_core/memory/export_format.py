@@ -13,6 +13,8 @@ _TOPIC_LENGTHS = {
     "structure": 2,
     "examples": 2,
     "reviews": 2,
+    "labels": 2,
+    "volume": 2,
 }
 _MAX_COUNT = 10**15
 

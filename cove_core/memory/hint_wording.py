@@ -11,6 +11,7 @@ _TABLE = [
     ("ambiguous", "Give {} once, with one plain value.", "Give one answer, not several."),
     ("missing_field", "Always include {}.", "Include every required field."),
     ("missing_value", "Fill in {} when the source gives it.", _FACTS),
+    ("not_given", "Leave {} empty unless the source gives it.", _FACTS),
     ("extra_field", "Put only the requested keys in {}.", "Use only the requested keys."),
     ("wrong_type", "Write {} as the requested type, with no extra words or symbols.", _FORM),
     ("invalid_value", "Give {} only a value that its rules allow.", _FORM),
@@ -101,7 +102,9 @@ _GENERAL = (
 _NO_ADVICE = {"refusal", "structure_drift", "fingerprint_drift"}
 
 
-def advice_for(code: str, field: str) -> str:
+def advice_for(code: str, field: str, confused_with: str = "") -> str:
+    if field and confused_with:
+        return f'Do not give the value of "{confused_with}" as "{field}".'
     if code in _NO_ADVICE:
         return ""
     for_field, for_whole = _ADVICE.get(code, _GENERAL)

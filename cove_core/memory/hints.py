@@ -2,27 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field
 from zlib import crc32
 
+from cove_core.memory.corrections import CONFUSED
 from cove_core.memory.counts import CORRECTED, Key, Page, digest
 from cove_core.memory.field_names import known_field
 from cove_core.memory.hint_record import GRACE_USES, Hint, status_of
 from cove_core.memory.hint_wording import advice_for
+from cove_core.records import Finding
 from cove_core.report import Report
-from cove_core.schemas.paths import Path, parse_path
+from cove_core.schemas.paths import parse_path
 
 MAX_HINTS = 5
 RUNS, FIRST_TRY, DRAWS = ("runs",), ("first_try",), ("draws",)
 
 _BLOCK = 8  # a hint on trial is withheld once in each block of prompts
 _BLOCKS_WHEN_PROVEN = 4
-_MAX_FINDINGS = 200
+MAX_FINDINGS = 200
 _MAX_PATTERNS = 100
 _CODE = re.compile(r"[a-z_]{1,40}")
 # These speak of the checker, the budget or the settings, not of a mistake that the model made.
-_NOT_MISTAKES = {"check_error", "low_confidence", "low_score", "budget_spent", "no_source"}
+_NOT_MISTAKES = {"check_error", "low_confidence", "low_score", "budget_spent", "no_source", "audit"}
 
 Pattern = tuple[str, str]
 """A finding's code and its field."""
@@ -43,24 +45,30 @@ class Trial:
         return [(h, "uses") for h in self.shown] + [(h, "withheld") for h in self.retired]
 
 
-def hints_in(topic: Key, page: Page) -> list[Hint]:
+def hints_in(topic: Key, page: Page, fields: Container[str] | None = None) -> list[Hint]:
     """Every known failure, the most useful first: by occurrences × success rate."""
     counts: dict[Pattern, dict[str, int]] = {}
     for entry, count in page.items():
         if len(entry) == 3:
             counts.setdefault((entry[0], entry[1]), {})[entry[2]] = count
-    hints = [_hint(topic, *pattern, counts[pattern]) for pattern in sorted(counts)]
+    hints = [_hint(topic, *pattern, counts[pattern], fields) for pattern in sorted(counts)]
     return sorted(hints, key=lambda hint: -hint.occurrences * hint.success_rate)
 
 
-def _hint(topic: Key, code: str, field: str, counts: dict[str, int]) -> Hint:
+def _hint(
+    topic: Key, code: str, field: str, counts: dict[str, int], fields: Container[str] | None
+) -> Hint:
+    """A correction's hint is about the kind of mistake that was corrected most often."""
+    kinds = {name.removeprefix("as:"): n for name, n in counts.items() if name.startswith("as:")}
+    kind = max(sorted(kinds), key=kinds.__getitem__, default=code)
+    other = kind.removeprefix(CONFUSED) if kind.startswith(CONFUSED) else ""
     uses, withheld = counts.get("uses", 0), counts.get("withheld", 0)
     hint = Hint(
         model=topic[1],
         scope=topic[2],
         code=code,
         field=field,
-        text=advice_for(code, field),
+        text=advice_for(kind, field, other if fields is None or other in fields else ""),
         occurrences=counts.get("seen", 0),
         fixes={name[6:]: n for name, n in sorted(counts.items()) if name.startswith("fixed:")},
         uses=uses,
@@ -111,11 +119,13 @@ def outcome(
 ) -> Counter[Key]:
     """What one run adds to its error patterns."""
     counts: Counter[Key] = Counter([RUNS, FIRST_TRY] if first.ok else [RUNS])
-    faults = _patterns(first, fields)
-    unresolved = faults if final is first else _patterns(final, fields)
+    faults, unresolved = patterns_in(first.faults, fields), patterns_in(final.faults, fields)
+    # A doubt may be a false alarm, unless a repair has found a better value.
+    is_mended = final.ok and final.data != first.data
+    real = patterns_in([fault for fault in first.faults if fault.certain or is_mended], fields)
     repairs = [call.purpose for call in final.calls[1:] if call.purpose != "sample"]
     fix = repairs[-1] if repairs else "edit"
-    for pattern in _with_room(faults, page):
+    for pattern in _with_room(real, page):
         counts[*pattern, "seen"] = 1
         if pattern not in unresolved and final.verdict != "fail":
             counts[*pattern, f"fixed:{fix}"] = 1
@@ -136,10 +146,13 @@ def arms_for_feedback(trial: Trial) -> dict[str, str]:
     return {_label(hint.field): arm for hint, arm in trial.arms() if hint.code == CORRECTED}
 
 
-def corrections(paths: Iterable[Path], report: Report, fields: Container[str]) -> Counter[Key]:
+def corrections(mistakes: dict[str, str], report: Report) -> Counter[Key]:
+    """`mistakes` has each corrected field, with the kind of its mistake if that is known."""
     counts: Counter[Key] = Counter()
-    for name in {known_field(path, fields) for path in paths}:
-        counts[CORRECTED, name, "seen"] = 1
+    for name, kind in mistakes.items():
+        counts.update(
+            (CORRECTED, name, tally) for tally in ("seen", f"as:{kind}") if tally != "as:"
+        )
         if (arm := report.signature.get(_label(name))) in ("uses", "withheld"):
             counts[CORRECTED, name, f"{arm}_failed"] = 1
     return counts
@@ -158,12 +171,12 @@ def _label(field: str) -> str:
     return f"hint:{digest(field, 4)}"
 
 
-def _patterns(report: Report, fields: Container[str]) -> set[Pattern]:
+def patterns_in(faults: list[Finding], fields: Container[str]) -> set[Pattern]:
     return {
         (
             fault.code if _CODE.fullmatch(fault.code) else "other",
             known_field(parse_path(fault.path), fields),
         )
-        for fault in report.faults[:_MAX_FINDINGS]
+        for fault in faults[:MAX_FINDINGS]
         if fault.code not in _NOT_MISTAKES
     }

@@ -3,21 +3,26 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 from cove_core.cases.case import Case
+from cove_core.decision.calibration import weights_of
+from cove_core.decision.weights import Weights
 from cove_core.memory import drift, examples, hints, metric_history, pointers
-from cove_core.memory.counts import LOCK, VOUCHED, Changes, Counts, Key, digest
+from cove_core.memory.counts import LOCK, VOUCHED, Changes, Counts, Key, Page, digest
+from cove_core.memory.error_rate import threshold_for
+from cove_core.memory.expertise import Expertise
 from cove_core.memory.field_names import fields_of
 from cove_core.memory.hint_record import GRACE_USES
 from cove_core.memory.hints import Trial
 from cove_core.memory.key_names import stands_in
+from cove_core.memory.labels import labels_in
 from cove_core.memory.lessons import Lessons
 from cove_core.memory.metric_history import Forests
+from cove_core.memory.overview import volume_of
 from cove_core.memory.signature import Topics, own_instruction, topics_of
 from cove_core.memory.structure import Structure
+from cove_core.memory.traits import source_digest
 from cove_core.report import Report
-from cove_core.schemas.paths import MISSING, Path, leaves, value_at
 
 _SHARE_TO_ASK_FOR = 1 / 3  # a rarer key is allowed in an answer, but not asked for
 
@@ -29,6 +34,7 @@ class Learner:
     counts: Counts
     keeps_examples: bool
     forests: Forests = field(default_factory=Forests)
+    experts: dict[Key, tuple[Page, Weights | None, Expertise | None]] = field(default_factory=dict)
 
     def recall(self, case: Case, signature: dict[str, str], sent: str | None) -> Lessons:
         topics, lessons = topics_of(signature), Lessons(signature, forests=self.forests)
@@ -39,6 +45,15 @@ class Learner:
             lessons.checks, lessons.fields = [drift.drift_check(page, learnt)], learnt.fields()
             if case.policy.structures:
                 lessons.structure = learnt.json_schema(_SHARE_TO_ASK_FOR)
+        expertise = self._expertise(topics.labels, weights_of(case.policy.calibration))
+        if expertise and case.policy.decision == "evidence":
+            lessons.expertise = expertise
+            lessons.checks = [
+                *lessons.checks,
+                expertise.check(lessons.fields if case.schema else ()),
+            ]
+        if aim := case.policy.error_rate:
+            lessons.threshold = threshold_for(aim, expertise.labels if expertise else [])
         if case.policy.hints:
             lessons.trial = self._trial(topics.errors, lessons.fields, sent)
             lessons.hints = list(dict.fromkeys(hint.text for hint in lessons.trial.shown))
@@ -54,6 +69,9 @@ class Learner:
         page = self.counts.page(topics.errors)
         changes = {topics.errors: hints.outcome(lessons.trial, page, first, final, lessons.fields)}
         changes[topics.errors] += pointers.outcome(page, case, first, final, lessons.fields)
+        changes[topics.volume] = volume_of(final, lessons.fields if case.schema else ())
+        if lessons.expertise:
+            lessons.expertise.watch(first)
         if case.schema and not self.counts.page(topics.shapes):
             # Feedback comes with a report alone, and must know which keys are safe to name.
             changes[topics.shapes] = Counter((name,) for name in lessons.fields)
@@ -68,31 +86,19 @@ class Learner:
             self.counts.add(self._confirmed(case, topics, report, vouched=True))
         self._observe(topics_of(signatures[0]).metrics, report)
 
-    def feedback(self, report: Report, correct: bool, correction: Any) -> None:
-        topics, has_schema = topics_of(report.signature), "schema" in report.signature
-        if correction is not None:
-            right, wrong = correction, _corrected_paths(report, correction)
-        else:
-            right, wrong = (report.data, []) if correct else (None, [()])
-        if wrong and drift.is_confirmed(report):
-            unwanted = examples.unlearn_example(report.data, self.counts.page(topics.examples))
-            self.counts.add({topics.examples: unwanted})
-            if not has_schema:
-                self.counts.add({topics.shapes: drift.unlearn(report.data)})
-        if right is not None and not has_schema:
-            page = self.counts.page(topics.shapes)
-            learnt = drift.learn(right, page, digest(repr(right), 4), "", vouched=True)
-            self.counts.add({topics.shapes: learnt})
-        if wrong:
-            page = self.counts.page(topics.shapes)
-            # Any stored name will do: a run leaves out each hint whose field it may not name.
-            fields = (
-                {e[0] for e in page} if has_schema else Structure(page, lambda _: True).fields()
-            )
-            self.counts.add({topics.errors: hints.corrections(wrong, report, fields)})
+    def _expertise(self, topic: Key, start: Weights) -> Expertise | None:
+        """It is worked out again once a fiftieth of the labels have changed."""
+        if not (page := self.counts.page(topic)):
+            return None
+        seen, began, known = self.experts.get(topic, ({}, None, None))
+        changed = 0 if seen is page else len(seen.keys() ^ page.keys())
+        if began != start or changed > len(page) // 50:
+            known = Expertise(labels_in(page), start)
+            self.experts[topic] = page, start, known
+        return known
 
     def _trial(self, topic: Key, fields: Collection[str], sent: str | None) -> Trial:
-        known = hints.hints_in(topic, self.counts.page(topic))
+        known = hints.hints_in(topic, self.counts.page(topic), fields)
         known = [hint for hint in known if not hint.field or hint.field in fields]
         if sent is not None:
             return hints.as_sent(known, sent)
@@ -107,14 +113,12 @@ class Learner:
         changes: Changes = {}
         policy, source = case.policy, case.source.text
         if not case.schema and (policy.structures or policy.fingerprints):
-            page, witness = (
-                self.counts.page(topics.shapes),
-                repr(report.data) if vouched else source,
-            )
+            page = self.counts.page(topics.shapes)
+            witness = digest(repr(report.data), 4) if vouched else source_digest(source)
             changes[topics.shapes] = drift.learn(
                 report.data,
                 page,
-                digest(witness, 4),
+                witness,
                 own_instruction(case),
                 vouched=vouched,
                 policy=policy,
@@ -123,7 +127,7 @@ class Learner:
         sourced = not case.source_is_prompt or drift.is_confirmed(report)
         if self.keeps_examples and sourced and not isinstance(report.data, str):
             page = self.counts.page(topics.examples)
-            changes[topics.examples] = examples.learn_example(source, report.data, page)
+            changes[topics.examples] = examples.learn_example(source, report.data, page, vouched)
             if vouched and changes[topics.examples]:
                 changes[topics.examples][VOUCHED] = 1
         return changes
@@ -132,21 +136,3 @@ class Learner:
         if observed := metric_history.observation(report):
             self.counts.add({topic: observed})
             self.forests.observe(topic, self.counts.page(topic))
-
-
-def _corrected_paths(report: Report, correction: Any) -> list[Path]:
-    """Where a correction differs both from what the model wrote and from the typed value."""
-    as_typed = set(_differences(report.to_dict()["value"], correction))
-    paths = _differences(report.data, correction)
-    return [path for path in paths if path in as_typed or as_typed == {()}]
-
-
-def _differences(data: Any, correction: Any) -> list[Path]:
-    if data != correction and type(data) is not type(correction):
-        return [()]
-    return [
-        path
-        for ours, theirs in ((data, correction), (correction, data))
-        for path, value in leaves(ours)
-        if value_at(theirs, path, MISSING) != value
-    ]

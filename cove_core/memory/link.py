@@ -1,4 +1,4 @@
-"""One process's connection to a store, and what becomes of it when the process forks."""
+"""One memory's way to its store, and what becomes of it when the process forks."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 from weakref import WeakSet
@@ -19,37 +20,34 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("cove_core.memory")
 
-_TURN_SECONDS = 10.0  # the longest wait for another thread's turn on the connection
+_TURN_SECONDS = 10.0  # the longest wait for another thread's turn
 
 # Held while a database's libraries load, so that a fork cannot copy a half-imported one.
 _LOADING = threading.RLock()
 
 
 class Link:
-    """The connection, and the counts that have yet to be written through it."""
+    """The database, and what has yet to be written to it or read from it."""
 
     def __init__(self, location: Location, namespace: str) -> None:
         self.location, self.namespace = location, namespace
-        self.pending: Counter[tuple[Key, Key]] = Counter()
-        self.turn = threading.RLock()
-        self.writing = self.closes_at_exit = False
-        self._database: Database | None = None
+        with _LOADING:
+            from cove_core.memory.database import Database  # SQLAlchemy is slow to import
+        self._database = Database(location, namespace)
+        self.start_afresh()
         with LOCK:
             _links.add(self)
 
     @contextmanager
     def database(self) -> Iterator[Database]:
-        """Take a turn on the connection. Any fault becomes a `StoreError` with no password."""
-        try:
-            database = self._database or self._load()
-        except Exception as error:
-            raise self.error(str(error)) from None
+        """Take a turn. Any fault becomes a `StoreError` with no password."""
         if not self.turn.acquire(timeout=_TURN_SECONDS):
             raise self.error("it does not answer")
         try:
-            yield database
+            with _LOADING:
+                self._database.prepare()
+            yield self._database
         except Exception as error:
-            self.disconnect()
             raise self.error(str(getattr(error, "orig", error))) from None
         finally:
             self.turn.release()
@@ -75,38 +73,36 @@ class Link:
         return {topic for topic, _ in batch}
 
     def disconnect(self) -> None:
-        if self._database:
-            with suppress(Exception):  # it may be broken already
-                self._database.close()
+        with suppress(Exception):  # it may be broken already
+            self._database.close()
 
-    def close(self) -> None:
+    def save(self) -> None:
         try:
-            if self.pending or self._database:
+            if self.pending or self.writing:
                 with self.database() as database:
                     self.write(database)
-                    database.close()
         except StoreError as error:
             logger.warning("%s. Its latest counts were not saved.", error)
 
+    def close(self) -> None:
+        if self.courier:
+            self.courier.join(_TURN_SECONDS)
+        self.save()
+        self.disconnect()
+
     def start_afresh(self) -> None:
-        """In a forked child. What is pending is the parent's to write."""
-        _inherited.append(self._database)
-        self.pending, self.turn, self.writing = Counter(), threading.RLock(), False
-        self._database = None
-        self.closes_at_exit = False
-
-    def _load(self) -> Database:
-        with _LOADING:
-            from cove_core.memory.database import Database  # SQLAlchemy is slow to import
-
-            self._database = self._database or Database(self.location, self.namespace)
-            return self._database
+        """In a forked child too, where what is pending is the parent's to write."""
+        self.pending: Counter[tuple[Key, Key]] = Counter()
+        self.turn = threading.RLock()
+        self.writing = self.closes_at_exit = False
+        self.wanted: set[Key] = set()
+        self.next_errand: Future[None] | None = None
+        self.courier: threading.Thread | None = None
+        self.away_since: float | None = None
 
 
 _links: WeakSet[Link] = WeakSet()
 _paused: list[Link] = []
-# Never used or collected, since closing a connection would end it for the parent too.
-_inherited: list[Database | None] = []
 
 
 def _before_fork() -> None:

@@ -36,6 +36,8 @@ class Topics(NamedTuple):
     shapes: Key
     """With a schema, its fields; with none, the structures and fingerprints of the answers."""
     examples: Key
+    labels: Key
+    volume: Key
 
 
 def signature_of(case: Case, model: str) -> dict[str, str]:
@@ -57,8 +59,9 @@ def topics_of(signature: dict[str, str]) -> Topics:
         scope, shapes = schema, ("fields", schema)
     else:
         scope, shapes = signature["kind"], ("structure", signature["prompt"])
-    examples = ("examples", shapes[1])
-    return Topics(("errors", model, scope), ("metrics", model, scope), shapes, examples)
+    job = scope.partition("/")[0]  # the schema or the task, whichever model answers
+    own = ("errors", model, scope), ("metrics", model, scope)
+    return Topics(*own, shapes, ("examples", shapes[1]), ("labels", job), ("volume", job))
 
 
 def prompt_digest(instruction: str, system: str = "") -> str:

@@ -1,21 +1,23 @@
 """Counts with a database behind them: cached reads, and writes that outlast a fault.
 
-A run commits its counts before it returns, so there is no writer thread to outlive or to kill.
-Runs that end together share one transaction.
+A thread goes to the database for all the runs that are waiting, and each waits only so long.
 """
 
 from __future__ import annotations
 
 import logging
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from multiprocessing.util import Finalize
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from cove_core.memory.counts import (
+    LABELS,
     LOCK,
     MAX_ENTRIES,
     Changes,
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger("cove_core.memory")
 
 CACHE_SECONDS = 1.0
+LONGEST_WAIT = 2.0
+_ENTRIES_PER_CACHE_SECOND = 200
 _FIRST_REST_SECONDS, _LONGEST_REST_SECONDS = 5.0, 60.0
 
 
@@ -93,37 +97,27 @@ class Store(Counts):
             database.remove(selected)
         self._expire()
 
-    def stale(self, topics: Iterable[Key]) -> list[Key]:
-        if self._reading_rest:
-            return []
-        oldest = time.monotonic() - CACHE_SECONDS
-        return [topic for topic in topics if self._read_at.get(topic, oldest) <= oldest]
+    def errand(self, topics: Iterable[Key] = ()) -> Future[None] | None:
+        link = self._link
+        with LOCK:
+            stale = self._stale(topics)
+            if not (stale or self._is_unsaved()):
+                return None
+            link.wanted.update(stale)
+            if link.next_errand is None:
+                link.next_errand = Future()
+                link.next_errand.set_running_or_notify_cancel()  # no one run may cancel it
+            if link.away_since is None:
+                link.away_since = time.monotonic()
+                link.courier = threading.Thread(target=self._run_errands, daemon=True)
+                link.courier.start()
+            is_overdue = time.monotonic() - link.away_since > LONGEST_WAIT
+            return None if is_overdue else link.next_errand
 
     def load(self, topics: Iterable[Key]) -> None:
-        if not self.stale(topics):
-            return
-        try:
-            with self._database() as database:
-                if stale := self.stale(topics):  # the thread before us may have read them
-                    with self._resting_after_fault(self._reading_rest):
-                        self._cache(stale, database.read(stale))
-        except StoreError as error:
-            self._carry_on(error, self._reading_rest)
-
-    def unsaved(self) -> bool:
-        resting = self._writing_rest or self._reading_rest
-        return bool(self._link.pending or self._link.writing) and not resting
-
-    def save(self) -> None:
-        if not self.unsaved():
-            return
-        try:
-            with self._database() as database:
-                if self.unsaved():
-                    with self._resting_after_fault(self._writing_rest):
-                        self._announce(self._link.write(database))
-        except StoreError as error:
-            self._carry_on(error, self._writing_rest)
+        wanted = [t for t in topics if t[0] != LABELS or not self._is_fresh(t)]
+        with self._database() as database:
+            self._cache(wanted, database.read(wanted))
 
     def flush(self) -> None:
         with self._database() as database:
@@ -137,29 +131,53 @@ class Store(Counts):
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self._link.location, self._link.namespace)
 
+    def _run_errands(self) -> None:
+        link = self._link
+        while True:
+            with LOCK:
+                errand, link.next_errand = link.next_errand, None
+                wanted, link.wanted = link.wanted, set()
+                link.away_since = time.monotonic() if errand else None
+            if errand is None:
+                return
+            if stale := self._stale(wanted):
+                with self._resting_after_fault(self._reading_rest):
+                    self.load(stale)
+            if self._is_unsaved():
+                with self._resting_after_fault(self._writing_rest), self._database() as database:
+                    self._announce(link.write(database))
+            errand.set_result(None)
+
+    def _stale(self, topics: Iterable[Key]) -> list[Key]:
+        return [] if self._reading_rest else [t for t in topics if not self._is_fresh(t)]
+
+    def _is_fresh(self, topic: Key) -> bool:
+        """A large topic is read less often."""
+        seconds = CACHE_SECONDS * max(len(self.page(topic)) / _ENTRIES_PER_CACHE_SECOND, 1)
+        return topic in self._read_at and time.monotonic() - self._read_at[topic] < seconds
+
+    def _is_unsaved(self) -> bool:
+        resting = self._writing_rest or self._reading_rest
+        return bool(self._link.pending or self._link.writing) and not resting
+
     @contextmanager
     def _database(self) -> Iterator[Database]:
         if not self._link.closes_at_exit:
             # Unlike atexit, this also runs when a multiprocessing worker ends.
-            Finalize(self, self._link.close, exitpriority=0)
+            Finalize(self, self._link.save, exitpriority=0)
             self._link.closes_at_exit = True
         with self._link.database() as database:
             yield database
 
     @contextmanager
     def _resting_after_fault(self, rest: Rest) -> Iterator[None]:
-        # The rest begins during our turn, so that waiting threads do not each meet the fault.
         try:
             yield
-        except Exception:
+        except StoreError as error:
             rest.begin()
-            raise
-        rest.end()
-
-    def _carry_on(self, error: StoreError, rest: Rest) -> None:
-        if not rest:
-            rest.begin()
-        logger.warning("%s. COVE carries on, and will try it again later.", error)
+            logger.warning("%s. COVE carries on, and will try it again later.", error)
+        else:
+            rest.end()
 
     def _cache(self, topics: list[Key], saved: dict[Key, Page]) -> None:
         with LOCK:

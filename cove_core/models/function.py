@@ -3,6 +3,10 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from types import LambdaType
+from zlib import crc32
 
 from cove_core.errors import UsageError
 from cove_core.models.base import Model, Reply, Request
@@ -15,7 +19,7 @@ ModelFunction = Callable[[list[Message]], str | Reply | Awaitable[str | Reply]]
 class FunctionModel(Model):
     def __init__(self, function: ModelFunction) -> None:
         self.function = function
-        self.name = getattr(function, "__name__", type(function).__name__)
+        self.name = _name_of(function)
 
     @property
     def is_blocking(self) -> bool:
@@ -46,6 +50,22 @@ class FunctionModel(Model):
     def _call(self, request: Request) -> object:
         # A copy, so that a function that keeps a chat history cannot alter a later request.
         return self.function([dict(message) for message in request.messages])
+
+
+def _name_of(function: object) -> str:
+    """One with no name of its own is known by its code and the plain values that it holds."""
+    held: list[object]
+    if isinstance(function, partial):
+        name, held = _name_of(function.func), [*function.args, *function.keywords.values()]
+    elif isinstance(function, LambdaType) and (name := function.__name__) == "<lambda>":
+        code = function.__code__
+        held = [code.co_code.hex(), *code.co_consts, *code.co_names, *(function.__defaults__ or ())]
+        with suppress(ValueError):  # a variable that is not yet set
+            held += [cell.cell_contents for cell in function.__closure__ or ()]
+    else:
+        return getattr(function, "__name__", type(function).__name__)
+    plain = [item if isinstance(item, str | int | float) else type(item) for item in held]
+    return f"{name}-{crc32(ascii(plain).encode()):08x}"
 
 
 def _as_reply(result: object) -> Reply:

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cove_core.apps.batch.keys import NO_MODEL
 from cove_core.apps.batch.saved_result import SUGGESTED
 from cove_core.checks.protocol import Answer
 from cove_core.client import Cove
 from cove_core.engine.verification import Options
+from cove_core.memory import Memory
 from cove_core.models.base import Reply
 from cove_core.models.scripted import ScriptedModel
 from cove_core.policy import Policy
@@ -26,6 +29,7 @@ class ReplyCheck:
     policy: Policy
     complete: Callable[[Report], Report]
     """From the report on `reply` to the row's."""
+    memory: Memory | None = None
 
     def run(self) -> Report:
         return self.complete(self._cove().observe(self.prompt, self.reply, **self.options))
@@ -34,8 +38,9 @@ class ReplyCheck:
         return self.complete(await self._cove().aobserve(self.prompt, self.reply, **self.options))
 
     def _cove(self) -> Cove:
-        # With a memory of its own, so that the batch's does not count an answer twice.
-        return Cove(ScriptedModel([]), policy=self.policy)
+        if memory := copy(self.memory):  # each resumed batch would count the answer again
+            memory.for_runs = replace(memory.for_runs, is_learning=False)
+        return Cove(ScriptedModel([], name=NO_MODEL), memory=memory, policy=self.policy)
 
 
 def of_own_reply(
@@ -43,14 +48,16 @@ def of_own_reply(
 ) -> ReplyCheck:
     reply = Reply(_as_text(fields["reply"]), fields.get("finish_reason"))
     policy = replace(policy, prevention=False, snap_to_source=False)
-    return ReplyCheck(prompt, reply, options, policy, lambda r: replace(r, calls=[], signature={}))
+    return ReplyCheck(prompt, reply, options, policy, lambda r: replace(r, calls=[]))
 
 
 def of_saved_answer(saved: Report, prompt: str, options: Options, policy: Policy) -> ReplyCheck:
     """It gives today's verdict, with the account of the run that made the answer."""
     if len(saved.calls) == 1 and saved.raw:
         reply, edits = Reply(saved.raw, saved.calls[0].finish_reason), []
-        standing = [f for f in saved.findings if f.code.endswith(("_drift", "unread_source"))]
+        standing = [
+            f for f in saved.findings if f.code.endswith(("_drift", "unread_source", "audit"))
+        ]
     elif saved.verdict == "fail":
         return ReplyCheck(prompt, Reply(""), options, policy, lambda _: saved)
     else:
@@ -80,7 +87,8 @@ def of_saved_answer(saved: Report, prompt: str, options: Options, policy: Policy
         if report.ok and report.faults:
             report.verdict = "review"
         report.edits = [*edits, *(edit for edit in report.edits if edit not in edits)]
-        return replace(report, raw=saved.raw, calls=saved.calls, signature=saved.signature)
+        notes = {key: text for key, text in report.signature.items() if key in ("source", "traits")}
+        return replace(report, raw=saved.raw, calls=saved.calls, signature=saved.signature | notes)
 
     return ReplyCheck(prompt, reply, options, policy, complete)
 

@@ -174,13 +174,14 @@ class Job:
         self, row: Row, saved: Record | None, prompt: str | None, options: Options
     ) -> ReplyCheck | None:
         """How to check the row with no call, if it has an answer already."""
-        policy = self._policy
         if "reply" in row.fields:
-            return of_own_reply(row.fields, prompt or "", options, policy)
-        if saved:
+            check = of_own_reply(row.fields, prompt or "", options, self._policy)
+        elif saved:
             prompt = _or_default(prompt, options)
-            return of_saved_answer(Report.from_dict(saved), prompt, options, policy)
-        return None
+            check = of_saved_answer(Report.from_dict(saved), prompt, options, self._policy)
+        else:
+            return None
+        return replace(check, memory=self._cove and self._cove.memory)
 
     def _request(self, row: Row, saved: Record | None) -> tuple[str | None, Options, Record]:
         """The last is what the result keeps beside its report, for the review and the export."""

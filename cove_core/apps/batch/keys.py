@@ -10,6 +10,8 @@ from cove_core.client import Cove
 from cove_core.policy import Policy
 
 KEY = r"cove-[0-9a-f]{8}-[0-9a-f]{24}-[0-9]+"
+NO_MODEL = "unknown"
+"""Where every row brings its own reply."""
 
 # The switches that tell batches apart, each with what the digest holds while it is at its default.
 # Budgets are left out, so that a resumed run may raise them.
@@ -36,7 +38,7 @@ def batch_prefixes(settings: list[Any], cove: Cove | None) -> tuple[str, ...]:
 
     The second is for a switch that was set by hand in a release where it had another default.
     """
-    if cove is None:
+    if cove is None or cove.model.name == NO_MODEL:
         return (_prefix(settings, None),)
     given = {name: getattr(cove.policy, name) for name in _SWITCHES}
     changed = {name: value for name, value in given.items() if value != getattr(Policy, name)}

@@ -12,14 +12,17 @@ from rich.progress import MofNCompleteColumn, Progress
 from typer import Argument, Exit, Option
 
 from cove_core.apps.batch import run_batch
+from cove_core.apps.batch.keys import NO_MODEL
 from cove_core.apps.batch.rows import read_rows
 from cove_core.apps.cli import inputs, options
 from cove_core.apps.cli.endpoint import Endpoint
 from cove_core.apps.cli.terminal import show_report, show_summary
 from cove_core.apps.files import default_prompt
+from cove_core.client import Cove
 from cove_core.engine.verification import verify
 from cove_core.errors import UsageError
 from cove_core.models.local import LocalModel
+from cove_core.models.scripted import ScriptedModel
 from cove_core.report import Report
 
 USAGE_EXIT = 2
@@ -176,6 +179,8 @@ def batch(
         cove = endpoint.cove(policy, memory, judge)
         if isinstance(cove.model, LocalModel):
             concurrency = 1  # one call already uses the cores
+    elif memory:
+        cove = Cove(ScriptedModel([], name=NO_MODEL), memory=memory, policy=policy)
     with progress_bar() as progress:
         bar = progress.add_task("Rows", total=needs_model.total())
         summary = run_batch(

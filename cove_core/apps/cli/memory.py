@@ -17,9 +17,10 @@ from cove_core.apps.cli import options
 from cove_core.apps.cli.terminal import say
 from cove_core.apps.review.teaching import count_decisions
 from cove_core.apps.writing import require_own, write_whole
-from cove_core.errors import UsageError
+from cove_core.errors import UsageError, needs_extra
 from cove_core.memory import Hint, Memory, export_format
 from cove_core.memory.location import Location
+from cove_core.memory.overview import Overview
 from cove_core.report import printable
 
 app = Typer(
@@ -40,14 +41,26 @@ def show(
     store: Store,
     namespace: Namespace = "default",
     as_json: Annotated[bool, Option("--json", help="Print the hints as JSON.")] = False,
+    plot: Annotated[Path | None, Option(help="Draw each week's figures in this .png file.")] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    """Show each hint with its uses and its measured effect."""
+    """Show how each schema and field is doing, and each hint with its measured effect."""
     with _existing(store, namespace) as memory:
         hints, runs, decisions = memory.hints(), memory.runs(), count_decisions(memory)
+        overviews = memory.overview()
+    if plot:
+        with needs_extra("eval"):
+            from cove_core.apps.cli.memory_plot import drawn, is_our_plot
+        if not overwrite:
+            require_own(plot, is_our_plot, "a plot of a memory")
+        write_whole(plot, drawn(overviews))
     if as_json:
         print(json.dumps([{**asdict(hint), "effect": hint.effect} for hint in hints], indent=2))
         return
     console = Console()
+    for overview in overviews:
+        console.print(Text(printable(f"Scope {overview.scope}"), "bold"))
+        console.print(_standings(overview), "")
     for (model, scope), group in groupby(hints, key=lambda hint: (hint.model, hint.scope)):
         console.print(Text(printable(f"Model {model}, scope {scope}"), "bold"))
         console.print(_table(group), "")
@@ -120,6 +133,21 @@ def _existing(store: str, namespace: str) -> Memory:
     if path and not Path(path).exists():
         raise UsageError(f"There is no memory at {store}.")
     return Memory(store, namespace=namespace)
+
+
+def _standings(overview: Overview) -> Table:
+    headings = "Field", "Runs", "Accepted", "Wrong among\nlabelled passes", "Commonest faults"
+    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name, own in {"(all)": overview.whole, **overview.fields}.items():
+        error = own.error_among_passes
+        table.add_row(
+            Text(printable(name)),
+            f"{own.runs:,}",
+            f"{own.accepted / own.runs:.0%}" if own.runs else "",
+            "" if error is None else f"{error:.0%} of {own.labelled_passes:,}",
+            Text(printable(", ".join(f"{code} {n:,}" for code, n in [*own.faults.items()][:3]))),
+        )
+    return table
 
 
 def _table(hints: Iterator[Hint]) -> Table:

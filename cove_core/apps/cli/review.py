@@ -104,7 +104,7 @@ def _teach(decisions: list[Decision], memory: Memory, schema: Schema | None) -> 
         fates = teach(memory, decisions, schema)
     say(f"New to the memory: {fates['learnt']:,}. Known already: {fates['known']:,}.")
     if unfiled := fates["no model"]:
-        say(f"Left out, since a row that brings its own reply names no model: {unfiled:,}.")
+        say(f"Left out until you run the batch again, which costs no call: {unfiled:,}.")
 
 
 def _fit(decisions: list[Decision]) -> str:

@@ -20,7 +20,6 @@ _TOPIC_CHARS = len("cove-01234567-0")
 
 
 def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) -> Counter[Fate]:
-    """The memory keeps a digest of each decision, as a receipt, among its own counts."""
     if schema:
         fields: dict[Key, int] = {(name,): 1 for name in fields_of(schema)}
         memory.import_json(export_format.dumps({("fields", schema.digest): fields}))
@@ -31,20 +30,15 @@ def teach(memory: Memory, decisions: Sequence[Decision], schema: Schema | None) 
             "Pass the batch's --memory, or its --schema."
         )
     fates: Counter[Fate] = Counter()
-    receipts: dict[Key, dict[Key, int]] = {}
-    try:
-        for decision in decisions:
-            report, (topic, receipt) = decision.result.report, _receipt(decision)
-            if not report.signature:
-                fates["no model"] += 1
-            elif receipt in stored.get(topic, {}):
-                fates["known"] += 1
-            else:
-                memory.for_runs.feedback(report, decision.kind == "accept", decision.corrected())
-                receipts.setdefault(topic, {})[receipt] = 1
-                fates["learnt"] += 1
-    finally:
-        memory.import_json(export_format.dumps(dict(receipts)))
+    for decision in decisions:
+        report, (topic, receipt) = decision.result.report, _receipt_in_format_1(decision)
+        if not report.signature:
+            fates["no model"] += 1
+        elif receipt in stored.get(topic, {}):
+            fates["known"] += 1
+        else:
+            verdict = decision.kind == "accept", decision.corrected()
+            fates["learnt" if memory.for_runs.feedback(report, *verdict) else "known"] += 1
     return fates
 
 
@@ -53,8 +47,8 @@ def count_decisions(memory: Memory) -> int:
     return sum(len(page) for topic, page in stored.items() if topic[0] == REVIEWS)
 
 
-def _receipt(decision: Decision) -> tuple[Key, Key]:
-    """The memory learns which fields were wrong, so a value that is corrected again is no news."""
+def _receipt_in_format_1(decision: Decision) -> tuple[Key, Key]:
+    """An older memory has this for each decision that it has learnt."""
     result = decision.result
     lesson = json.dumps([result.key, result.answer, decision.kind, sorted(decision.corrections)])
     return (REVIEWS, digest(result.key[:_TOPIC_CHARS])), (digest(lesson),)

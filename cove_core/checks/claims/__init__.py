@@ -42,7 +42,8 @@ _MAIN_TERMS = 10
 _NEXT_QUESTION = re.compile(r"\?|\band (?=wh|how)")
 _ONLY_A_REMARK = re.compile(
     r"[^.!?\d]{0,80}\b(?:my|the) (?:previous|earlier|original|last|above) "
-    r"(?:answer|response|reply)\b[^.!?:\d]{0,60}[.!]?\s*",
+    r"(?:answer|response|reply)\b[^.!?:\d]{0,60}[.!]?\s*"
+    r"|I called \w+\(.*\)\.?\s*",  # as a repair's prompt writes an earlier call
     re.I,
 )
 _ENTITY_CODES = ("unsupported_name", "unsupported_number", "unsupported_date")
