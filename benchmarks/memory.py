@@ -4,19 +4,21 @@ The models here are scripted, so these figures are about COVE's own logic and sp
 """
 
 import argparse
+import asyncio
 import json
 import random
 import tempfile
 import time
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 from typing import Any
 
 from pydantic import BaseModel
+from sqlalchemy import Engine, event
 
-from cove_core import Cove, Memory, Policy
+from cove_core import Cove, Policy
 
-PROMPT, SOURCE = "Extract the bill.", "Corner Cafe\nTea 3.50\nTotal 3.50"
+PROMPT = "Extract the bill."
 GOOD, BAD = json.dumps({"total": 3.5}), json.dumps({"total": "plenty"})
 ONE_CALL = Policy(max_calls=1)
 
@@ -29,34 +31,28 @@ def is_hinted(messages: list[dict[str, Any]]) -> bool:
     return '"total"' in messages[-1]["content"].partition("Mistakes to avoid")[2]
 
 
-def fumbler(messages: list[dict[str, Any]]) -> str:
-    return GOOD if is_hinted(messages) else BAD
+def crowd(location: str) -> None:
+    """64 runs at once, with 20 ms added to each statement and a model that takes half a second."""
 
+    async def model(messages: list[dict[str, Any]]) -> str:
+        await asyncio.sleep(0.5)
+        return GOOD
 
-def overhead(location: str) -> None:
-    """The time inside the memory's two calls of each run."""
+    async def seconds(titles: list[str]) -> float:
+        schemas = [Bill.model_json_schema() | {"title": title} for title in titles]
+        start = time.perf_counter()
+        await asyncio.gather(*(cove.arun(PROMPT, schema=schema) for schema in schemas))
+        return time.perf_counter() - start
 
-    class Timed(Memory):
-        def _recall(self, *arguments: Any) -> Any:
-            started = time.perf_counter()
-            lessons = super()._recall(*arguments)
-            spent.append(time.perf_counter() - started)
-            return lessons
-
-        def _record(self, *arguments: Any) -> None:
-            started = time.perf_counter()
-            super()._record(*arguments)
-            spent[-1] += time.perf_counter() - started
-
-    for name, where in (("in the process", None), ("stored", location)):
-        spent: list[float] = []
-        cove = Cove(fumbler, memory=Timed(where), policy=ONE_CALL)
-        for run in range(3_000):
-            cove.run(PROMPT, schema=Bill, context=SOURCE)
-            if run < 1_000:  # keep the forest's fits out of the timed runs
-                cove.memory.flush()
-        warm = [1_000 * seconds for seconds in spent[1_000:]]
-        print(f"{name}: median {median(warm):.2f} ms, p90 {quantiles(warm, n=10)[-1]:.2f} ms")
+    cove = Cove(model, memory=location, policy=ONE_CALL)
+    asyncio.run(seconds(["warm-up"]))
+    event.listen(Engine, "before_cursor_execute", lambda *_: time.sleep(0.02))
+    ratios = sorted(
+        asyncio.run(seconds([f"{turn}/{n}" for n in range(64)]))
+        / asyncio.run(seconds([str(turn)] * 64))
+        for turn in range(5)
+    )
+    print(f"64 schemas, × one: {ratios[2]:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f}).")
 
 
 def trials(location: str) -> None:
@@ -84,7 +80,7 @@ def _trial(rates: tuple[float, float], rng: random.Random) -> int | None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (overhead, trials)}
+    parts = {part.__name__: part for part in (crowd, trials)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--store", help="an empty store; by default a temporary SQLite file")

@@ -151,9 +151,9 @@ class CoveRunnable(Runnable[Any, Report]):
             self._delivery.announce(report := event.report)
             rest = self._delivery.ending(gate.close(report), report)
             metadata = {"cove": Delivery.summary(report)}
-            return [AIMessageChunk(rest, response_metadata=metadata, chunk_position="last")]
+            return [AIMessageChunk(content=rest, response_metadata=metadata, chunk_position="last")]
         pieces = gate.add(event.delta) if isinstance(event, Partial) else []
-        return [AIMessageChunk(piece.text) for piece in pieces]
+        return [AIMessageChunk(content=piece.text) for piece in pieces]
 
     def _relay(
         self, cove: Cove, messages: list[Message], options: Options, config: RunnableConfig

@@ -36,7 +36,7 @@ class Relay(BaseCallbackHandler):
 
     def send(self, text: str, **fields: Any) -> None:
         self._has_sent = True
-        chunk = ChatGenerationChunk(message=AIMessageChunk(text, id=self.id, **fields))
+        chunk = ChatGenerationChunk(message=AIMessageChunk(content=text, id=self.id, **fields))
         self._run.on_llm_new_token(text, chunk=chunk)
 
     def close(self, message: AIMessage, report: Report | None, delivery: Delivery) -> AIMessage:

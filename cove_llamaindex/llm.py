@@ -68,13 +68,13 @@ class CoveLLM(FunctionCallingLLM):
         model = ChatModel(llm)
         verify("", policy=policy, **options)  # refuse a broken schema before any call is paid for
         super().__init__(system_prompt=llm.system_prompt, callback_manager=llm.callback_manager)
-        backup, second = (other and ChatModel(other) for other in (fallback, judge))
+        backup, second = (None if it is None else ChatModel(it) for it in (fallback, judge))
         self._cove = Cove(model, memory=memory, policy=policy, fallback=backup, judge=second)
         self._llm, self._delivery, self._options = llm, Delivery(strict, on_report), options
 
     @property
     def metadata(self) -> LLMMetadata:
-        return LLMMetadata(**dict(self._llm.metadata) | {"is_chat_model": True})
+        return LLMMetadata.model_validate(dict(self._llm.metadata) | {"is_chat_model": True})
 
     def chat(self, messages: Messages, **kwargs: Any) -> ChatResponse:
         if kwargs.get("tools"):

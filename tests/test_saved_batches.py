@@ -34,6 +34,8 @@ def answers(output):
     for row in rows:  # A call gains the fields that format 1 lacks, with nothing in them.
         if isinstance(calls := row.get("calls"), list):
             row["calls"] = [{k: v for k, v in call.items() if v is not None} for call in calls]
+        if isinstance(signature := row.get("signature"), dict):  # and what feedback now needs
+            row["signature"] = {k: v for k, v in signature.items() if k not in ("source", "traits")}
     return [[row.get(name) for name in names] for row in rows]
 
 

@@ -27,7 +27,7 @@ def evidence_in(turns: Sequence[Turn]) -> list[Passage]:
     """One passage for each turn, with spaces in the place of all that is no evidence."""
     passages = []
     for at, turn in enumerate(turns):
-        metadata = {"role": turn.role}
+        metadata: dict[str, str] = {"role": turn.role}
         if turn.use:
             metadata |= {"tool": turn.use.name, "tool_call_id": turn.use.id}
             changed = (
@@ -55,7 +55,7 @@ def _statements(text: str) -> str:
     """A long message holds a document, whose sentences all count."""
     if len(text) > _LONGEST_REQUEST:
         return text
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end in find_sentences(text):
         sentence = text[start:end].rstrip()
         if sentence.endswith(("?", "？")) or SUPPOSES.search(sentence):

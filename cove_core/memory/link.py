@@ -29,6 +29,8 @@ _LOADING = threading.RLock()
 class Link:
     """The database, and what has yet to be written to it or read from it."""
 
+    pending: Counter[tuple[Key, Key]]
+
     def __init__(self, location: Location, namespace: str) -> None:
         self.location, self.namespace = location, namespace
         with _LOADING:
@@ -92,7 +94,7 @@ class Link:
 
     def start_afresh(self) -> None:
         """In a forked child too, where what is pending is the parent's to write."""
-        self.pending: Counter[tuple[Key, Key]] = Counter()
+        self.pending = Counter()
         self.turn = threading.RLock()
         self.writing = self.closes_at_exit = False
         self.wanted: set[Key] = set()

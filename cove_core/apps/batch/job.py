@@ -181,7 +181,7 @@ class Job:
             check = of_saved_answer(Report.from_dict(saved), prompt, options, self._policy)
         else:
             return None
-        return replace(check, memory=self._cove and self._cove.memory)
+        return replace(check, memory=self._cove.memory if self._cove else None)
 
     def _request(self, row: Row, saved: Record | None) -> tuple[str | None, Options, Record]:
         """The last is what the result keeps beside its report, for the review and the export."""

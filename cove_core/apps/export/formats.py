@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def _safe_names(tables: dict[str, Table]) -> list[str]:
 def _csv(table: Table) -> bytes:
     columns = table.columns
     rows = ([row[name].value if name in row else None for name in columns] for row in table.rows)
-    lines = (csv_line(csv_cell(_spelt(value)) for value in row) for row in [columns, *rows])
+    lines = (csv_line(csv_cell(_spelt(value)) for value in row) for row in chain([columns], rows))
     return "\ufeff".encode() + b"".join(lines)  # without the mark, Excel does not read UTF-8
 
 
