@@ -14,13 +14,15 @@ def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--only", nargs="+", default=["restaurants/planted"], help="set names")
     parser.add_argument("--model", default="default", help="the judge, at OPENAI_BASE_URL")
+    parser.add_argument("--rules", action="store_true", help="leave the semantic model out")
     args = parser.parse_args()
     examples = sample(load(args.folder, args.only), args.rows)
+    policy = Policy(repair=False, semantic=not args.rules)
     live = OpenAIModel(args.model, temperature=0, max_tokens=300, timeout=900)
     print(*tables.heading("Judge", *map(tables.COLUMNS.get, MEASURES), "Calls", "Tokens"), sep="\n")
     for name, judge in {"None": None, args.model: live}.items():
         reports = [
-            Cove(ScriptedModel([]), judge=judge, policy=Policy(repair=False)).run(
+            Cove(ScriptedModel([]), judge=judge, policy=policy).run(
                 example.question or "Extract the record.", reply=example.reply, **example.arguments
             )
             for example in examples

@@ -55,7 +55,7 @@ class Policy:
     calibration: Calibration | None = None
     runner: Runner | None = None
     ocr: Ocr | bool = True
-    semantic: bool | str | Path = False
+    semantic: bool | str | Path = True
     max_semantic_claims: int = 24
     locale: str | None = None
 

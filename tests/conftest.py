@@ -8,8 +8,17 @@ from hypothesis import settings
 from provider_models import loopback_only
 from wire import Server
 
+from cove_core.checks.running import BUILT_IN
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _rules_alone(request, monkeypatch):
+    """Most tests are about a rule or the plumbing, and the model would make them slow."""
+    if not request.node.get_closest_marker("semantic"):
+        monkeypatch.setitem(BUILT_IN, "semantic", lambda answer: None)
 
 
 @pytest.fixture(scope="session")

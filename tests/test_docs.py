@@ -61,6 +61,7 @@ def code_of(page):
     )
 
 
+@pytest.mark.semantic
 @pytest.mark.parametrize("page", [*filter(code_of, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

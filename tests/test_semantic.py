@@ -21,6 +21,8 @@ from cove_core import Cove, Free, Policy, Report, ScriptedModel, UsageError, ver
 from cove_core.checks.semantic import model as runtime
 from cove_core.checks.semantic.encoding import INPUTS
 
+pytestmark = pytest.mark.semantic
+
 # For each word: that a value starts with it, that one ends with it, and that it is right.
 OPINIONS = {"Acme": (12, 12, 6), "Bolt": (0, 0, -6), "open": (0, 0, 6), "closed": (0, 0, -6)}
 SOURCE = "The goods went from Acme to Bolt, and the case is not over."
