@@ -7,6 +7,7 @@ import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -40,11 +41,13 @@ def observed(cove: Cove, example: Example) -> Report:
     return cove.observe(example.question or "Extract.", example.reply, **example.arguments)
 
 
-def curve(documents: list[Document], scored: int, noise: float) -> Iterator[tuple[int, Scored]]:
+def curve(
+    documents: list[Document], scored: int, noise: float, policy: Policy
+) -> Iterator[tuple[int, Scored]]:
     """The verdicts are bare: they do not say which field was wrong."""
     scored = min(scored, len(documents) // 2)
     kept = [example for document in documents[:scored] for example in document]
-    cove, slips = Cove(ScriptedModel([])), random.Random(0)
+    cove, slips = Cove(ScriptedModel([]), policy=policy), random.Random(0)
     for count, document in enumerate([*documents[scored : scored + STEPS[-1]], []]):
         if count in STEPS:
             reports = [observed(cove, example) for example in kept]
@@ -56,14 +59,17 @@ def curve(documents: list[Document], scored: int, noise: float) -> Iterator[tupl
             cove.feedback(observed(cove, example), example.correct != (slips.random() < noise))
 
 
-def stream(documents: list[Document], seed: int, aim: float) -> tuple[float, float]:
+def stream(documents: list[Document], seed: int, policy: Policy) -> tuple[float, float]:
     """After 500 labels: the error among passes, and the share of right answers that pass.
 
     The stream is 85% right, and a person labels all that goes to review. No document of the first
     half is scored.
     """
     random.seed(seed)
-    cove, half = Cove(ScriptedModel([]), policy=Policy(error_rate=aim)), len(documents) // 2
+    cove, half = (
+        Cove(ScriptedModel([]), policy=replace(policy, error_rate=0.05)),
+        len(documents) // 2,
+    )
     pairs, labels = [pair for pair in documents[:half] if len(pair) == 2], 0
     while labels < 500:
         example = random.choices(random.choice(pairs), (85, 15))[0]
@@ -97,7 +103,9 @@ def main() -> None:
     parser.add_argument("--noise", type=float, default=0, help="the share of wrong labels")
     parser.add_argument("--streams", type=int, default=0, help="seeded runs with a 5%% aim")
     parser.add_argument("--plot", type=Path, help="a .png file for the curves")
+    parser.add_argument("--rules", action="store_true", help="leave the semantic model out")
     args = parser.parse_args()
+    policy = Policy(semantic=not args.rules)
     scored, sets = args.rows or 50, defaultdict(list)
     for example in (*load(args.folder, SETS), *made_sets(scored + STEPS[-1])):
         sets[example.set_name.partition("/")[0]].append(example)
@@ -105,14 +113,14 @@ def main() -> None:
     print(*tables.heading("Set", "Right / wrong", *(f"After {n}" for n in STEPS)), sep="\n")
     with remembered():
         for name, examples in sets.items():
-            points = dict(curve(documents_of(examples), scored, args.noise))
+            points = dict(curve(documents_of(examples), scored, args.noise, policy))
             lines = {n: mean_of(own, ["*"], pooled=True) for n, own in points.items()}
             curves[name] = {count: line["auroc"] for count, line in lines.items()}
             sizes = " / ".join(f"{lines[0][side][0]:.0f}" for side in ("right", "wrong"))
             print(tables.row(name, sizes, *(tables.cell(it, "auroc") for it in lines.values())))
         for seed in range(args.streams):
             name = list(sets)[(0, 2, 3)[seed % 3]]
-            error, share = stream(documents_of(sets[name])[: scored + STEPS[-1]], seed, 0.05)
+            error, share = stream(documents_of(sets[name])[: scored + STEPS[-1]], seed, policy)
             print(
                 f"{name}: {error:.1%} of passes are wrong, and {share:.0%} of right answers pass."
             )

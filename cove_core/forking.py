@@ -1,9 +1,11 @@
-"""A fork waits for the checking in other threads.
+"""A fork, and the end of the program, wait for the checking in other threads.
 
 That work imports modules and sets up libraries on first use. A child that is copied in the middle
-of either would wait for ever on a lock that no thread of its own holds.
+of either would wait for ever on a lock that no thread of its own holds. And a daemon
+thread that is inside the model's runtime when Python ends would abort the process.
 """
 
+import atexit
 import os
 import threading
 import time
@@ -20,8 +22,11 @@ _forking: set[int] = set()
 def between_forks() -> Iterator[None]:
     thread = threading.get_ident()
     if is_outermost := thread not in _working:
-        with _DOOR:
-            _working.add(thread)
+        # After the end it stays shut, but an exit handler may be waiting for this thread.
+        is_open = _DOOR.acquire(timeout=2 * _LONGEST_WAIT)
+        _working.add(thread)
+        if is_open:
+            _DOOR.release()
     try:
         yield
     finally:
@@ -39,6 +44,7 @@ def hold_during_forks(lock: "threading.RLock") -> None:
 
 def wait_before_forks() -> None:
     """Call it after all other hooks are registered: it then runs before they take their locks."""
+    atexit.register(_close)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=_close, after_in_parent=_open, after_in_child=_open_in_child)
 

@@ -144,9 +144,10 @@ def test_an_impossible_error_rate_is_refused(calibration):
         calibration.threshold([], [], error_rate=5)
 
 
-def test_scoring_imports_no_numerical_library():
+def test_the_rules_alone_import_no_numerical_library():
     program = (
-        "import sys, cove_core; cove_core.verify('In 1931.', context='Built in 1931.');"
+        "import sys; from cove_core import Policy, verify;"
+        "verify('In 1931.', context='Built in 1931.', policy=Policy(semantic=False));"
         "sys.exit('numpy' in sys.modules or 'sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

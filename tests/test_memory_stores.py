@@ -256,6 +256,7 @@ def test_a_store_that_refuses_writes_still_gives_its_hints(location, caplog):
 def test_a_corrupt_store_is_logged_and_left_as_it_is(path, caplog, damage):
     with Memory(path) as memory:
         fail_many(memory, 1)
+    gc.collect()  # SQLite folds its log into the file once the last cursor has gone
     whole = Path(path).read_bytes()
     content = {
         "byte": b"x",

@@ -19,7 +19,7 @@ def test_verifying_and_running_load_nothing_heavy():
         "llama_index",
         "sklearn",
         "torch",
-        "numpy",
+        "scipy",
         "openai",
         "opentelemetry",
     ]

@@ -36,6 +36,8 @@ def answers(output):
             row["calls"] = [{k: v for k, v in call.items() if v is not None} for call in calls]
         if isinstance(signature := row.get("signature"), dict):  # and what feedback now needs
             row["signature"] = {k: v for k, v in signature.items() if k not in ("source", "traits")}
+            if not row["calls"]:  # a saved reply had no signature
+                row["signature"] = {}
     return [[row.get(name) for name in names] for row in rows]
 
 

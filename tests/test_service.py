@@ -113,5 +113,5 @@ for number in range(10):
 """
 
 
-def test_a_fork_while_another_thread_checks_never_hangs():
+def test_a_fork_while_another_thread_checks_never_hangs_and_the_exit_is_clean():
     assert subprocess.run([sys.executable, "-c", FORKING], timeout=120).returncode == 0

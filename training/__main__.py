@@ -16,13 +16,13 @@ from cove_core.checks.semantic.tokens import Vocabulary
 from training import real_errors, scoring
 from training.card import card
 from training.corpus import Corpus
-from training.export import export
+from training.export import export, restore
 from training.generated.values import LANGUAGES
 from training.learning import Budget, learn
 from training.lessons import lessons
 from training.network import Network
 from training.recipe import Recipe
-from training.vocabulary import prune, sample_texts
+from training.vocabulary import prune, sample_texts, shared_ids
 
 EXCERPT_BYTES = 700
 _BASE_FILES = ["config.json", "model.safetensors", "tokenizer.json"]
@@ -36,13 +36,15 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     base = Path(snapshot_download(recipe.base, allow_patterns=_BASE_FILES))
     corpus, folder = Corpus(args.data), args.run / "model"
-    kept = _start(args.run, recipe, base, corpus)
+    kept = _start(args.run, recipe, base, corpus, args.start)
     real = args.run / "real_errors.jsonl.gz"
     if args.server:
         erring = OpenAIModel(args.model, base_url=args.server, **_ASKING)
         real_errors.collect(erring, corpus, args.asked, real)
     corpus = Corpus(args.data, real=real if real.exists() else None)
     network = Network(base, kept, recipe.layers, recipe.frozen)
+    if args.start:
+        restore(network, args.start / "model.onnx")
     vocabulary = Vocabulary(folder / "tokenizer.json")
     budget = Budget(args.hours * 3600, args.lessons)
     progress = learn(network, vocabulary, corpus, recipe, budget, args.run / "checkpoint.pt")
@@ -59,11 +61,15 @@ def main() -> None:
     print(f"Wrote {folder} ({megabytes:.1f} MB). Held-out AUROC: {scores['all'][1]:.3f}")
 
 
-def _start(run: Path, recipe: Recipe, base: Path, corpus: Corpus) -> list[int]:
+def _start(run: Path, recipe: Recipe, base: Path, corpus: Corpus, start: Path | None) -> list[int]:
     """Prune the vocabulary, unless the run has begun. Gives the base's ids that are kept."""
     path = run / "run.json"
     if not path.exists():
-        tokenizer, kept = prune(base / "tokenizer.json", sample_texts(corpus))
+        if start:
+            tokenizer = (start / "tokenizer.json").read_text(encoding="utf-8")
+            kept = shared_ids(base / "tokenizer.json", tokenizer)
+        else:
+            tokenizer, kept = prune(base / "tokenizer.json", sample_texts(corpus))
         (run / "model").mkdir(parents=True, exist_ok=True)
         (run / "model" / "tokenizer.json").write_text(tokenizer, encoding="utf-8")
         path.write_text(json.dumps({"recipe": asdict(recipe), "kept": kept}), encoding="utf-8")
@@ -84,6 +90,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("data", type=Path, help="holds the sets that training/sets.toml lists")
     parser.add_argument("run", type=Path, help="gets the checkpoint, and the result in model/")
     parser.add_argument("--hours", type=float, required=True, help="of training, over all starts")
+    parser.add_argument("--start", type=Path, help="a folder of weights to train further")
     parser.add_argument("--lessons", type=int, default=math.inf, help="stop after so many")
     parser.add_argument("--scored", type=int, default=3000, help="held-out claims to score")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())

@@ -1,9 +1,11 @@
-"""Writes a trained network as a quantised ONNX graph."""
+"""Writes a trained network as a quantised ONNX graph, and reads it back."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import onnx
 import torch
+from onnx.numpy_helper import to_array
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from cove_core.checks.semantic.encoding import INPUTS
@@ -34,3 +36,16 @@ def export(network: Network, path: Path) -> None:
             weight_type=QuantType.QInt8,
             nodes_to_exclude=["/head/MatMul"],
         )
+
+
+def restore(network: Network, path: Path) -> None:
+    """The weights come back as the export rounded them."""
+    graph = onnx.load(path).graph
+    saved = {x.name: torch.tensor(to_array(x)) for x in graph.initializer}
+    # The export keeps a matrix under a number, so its name comes from the node that uses it.
+    for node in graph.node:
+        if node.op_type.startswith("MatMul") and (name := node.input[1]) in saved:
+            scale = saved.get(name.removesuffix("_quantized") + "_scale", 1)
+            module = ".".join(node.name.split("/")[1:-1])
+            saved[f"{module}.weight"] = (saved[name] * scale).T
+    network.load_state_dict({name: saved[name] for name in network.state_dict()})

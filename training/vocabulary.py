@@ -45,6 +45,13 @@ def prune(base: Path, texts: Iterable[str], size: int = SIZE) -> tuple[str, list
     return json.dumps(saved, ensure_ascii=False, separators=(",", ":")), kept
 
 
+def shared_ids(base: Path, pruned: str) -> list[int]:
+    """The ids that the tokens of a pruned tokenizer have in the base."""
+    pieces = json.loads(base.read_text(encoding="utf-8"))["model"]["vocab"]
+    ids = {piece: at for at, (piece, _) in enumerate(pieces)}
+    return [ids[piece] for piece, _ in json.loads(pruned)["model"]["vocab"]]
+
+
 def sample_texts(corpus: Corpus) -> Iterator[str]:
     random = Random("vocabulary")
     for _ in range(_SAMPLES):

@@ -84,7 +84,8 @@ class Link:
                 with self.database() as database:
                     self.write(database)
         except StoreError as error:
-            logger.warning("%s. Its latest counts were not saved.", error)
+            # A log record that kept the error would keep its frames, and their open cursors.
+            logger.warning("%s. Its latest counts were not saved.", str(error))
 
     def close(self) -> None:
         if self.courier:

@@ -5,7 +5,7 @@ from training.generated.layouts import LAYOUTS
 from training.generated.values import Writer
 from training.rows import Record, Statement, Statements
 
-_SHARE_OF_INVOICES = 0.1
+_SHARE_OF_INVOICES = 0.15
 
 
 def document(writer: Writer) -> Record:

@@ -22,6 +22,7 @@ TOPICS = {
 _BOOLEANS = {"true": True, "false": False}
 _JSON_TYPES = {"money": "number", "count": "integer", "year": "integer"}
 _SHARE_TOLD_JOINTLY = 0.7
+_SHARE_BRIEF = 0.25
 
 
 @dataclass
@@ -100,12 +101,15 @@ class Story:
 
 def story_of(topic: dict[str, Any], writer: Writer) -> Story:
     random, facts = writer.random, []
-    share = random.uniform(0.6, 0.95)
+    share = (
+        random.uniform(0.25, 0.5) if random.random() < _SHARE_BRIEF else random.uniform(0.6, 0.95)
+    )
     for name, field in topic["fields"].items():
         is_stated = not facts or random.random() < share
         facts.append(Fact(name, field, _value(field, writer), writer, is_stated))
     joint = topic.get("joint", {}).get(writer.language, [])
-    return Story(random.choice(topic["title"][writer.language]), facts, joint, writer)
+    title = random.choice(topic["title"][writer.language]) if random.random() < 0.6 else ""
+    return Story(title, facts, joint, writer)
 
 
 def filled(pattern: str, values: Mapping[str, str]) -> str:

@@ -23,7 +23,7 @@ def as_form(story: Story) -> str:
     ]
     if "\n" not in between and random.random() < 0.25:
         lines = ["      ".join(lines[at : at + 2]) for at in range(0, len(lines), 2)]
-    text = "\n".join([*(fact.value.written for fact in head), story.title, *lines, *notes])
+    text = "\n".join(filter(None, [*(x.value.written for x in head), story.title, *lines, *notes]))
     return text.upper() if random.random() < 0.1 else text
 
 
@@ -31,7 +31,7 @@ def as_prose(story: Story) -> str:
     writer, (sentences, rest) = story.writer, story.told_jointly(story.stated)
     sentences += [*(fact.sentence() for fact in rest), writer.phrase("filler")]
     writer.random.shuffle(sentences)
-    return f"{story.title}\n{writer.space.join(sentences)}"
+    return f"{story.title}\n{writer.space.join(sentences)}".lstrip()
 
 
 def as_chat(story: Story) -> str:
