@@ -220,3 +220,30 @@ async def test_the_model_runs_off_the_event_loop(
     await cove.arun("Who?", schema=Sale, context=SOURCE)
     assert threads
     assert threading.get_ident() not in threads
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "read"),
+    [
+        (
+            "It is due on 03/04/2024.",
+            "It is due on **4 March 2024** [1].",
+            "It is due on 03/04/2024 .",
+        ),
+        ("It has 14 rooms.", "It has fourteen rooms.", "It has 14 rooms."),
+        ("It has 14 rooms.", "It has fifteen rooms.", "It has fifteen rooms."),
+    ],
+)
+def test_a_sentence_is_read_plain_and_in_the_sources_spelling(
+    folder, monkeypatch, source, reply, read
+):
+    asked, opinions = [], runtime.Model.opinions
+    monkeypatch.setattr(runtime.Model, "opinions", lambda *of: asked.extend(of[1]) or opinions(*of))
+    verify(reply, context=source, policy=Policy(semantic=folder))
+    assert [question.answers for question in asked] == [[read]]
+
+
+def test_the_model_is_not_asked_for_an_extreme_of_rows(folder: Path) -> None:
+    rows, question = "[('Bolt', 93000), ('Acme', 71000)]", "Who earns the most?"
+    policy = Policy(semantic=folder)
+    assert verify("It is Bolt who earns most.", context=rows, question=question, policy=policy).ok

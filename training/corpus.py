@@ -14,7 +14,7 @@ from zlib import crc32
 from cove_core.text.sentences import find_sentences
 from training.generated.comparisons import comparison
 from training.generated.documents import document, summary
-from training.generated.statements import accounts, bank_statement, line_items
+from training.generated.statements import accounts, bank_statement, line_items, retold_row
 from training.generated.values import LANGUAGES, Writer
 from training.rows import Record, Statement, Statements
 
@@ -25,7 +25,7 @@ GENERATORS: dict[str, tuple[Callable[[Writer], Material], ...]] = {
     "made_documents": (document,),
     "made_statements": (line_items, line_items, bank_statement, accounts),
     "made_comparisons": (comparison,),
-    "made_summaries": (summary,),
+    "made_summaries": (summary,) * 7 + (retold_row,),
 }
 
 REAL_ERRORS = "real_errors"

@@ -1,11 +1,12 @@
 """Forms, letters and chats about a topic, each with a record or with a summary."""
 
 from training.generated.facts import TOPICS, Fact, Story, filled, story_of
-from training.generated.layouts import LAYOUTS
+from training.generated.layouts import LAYOUTS, as_json
 from training.generated.values import Writer
 from training.rows import Record, Statement, Statements
 
 _SHARE_OF_INVOICES = 0.15
+_SHARE_AS_JSON = _SHARE_AS_ENTRIES = 0.2
 
 
 def document(writer: Writer) -> Record:
@@ -24,10 +25,15 @@ def summary(writer: Writer) -> Statements:
     """A sentence about some facts, and the same with one of them wrong or made up."""
     random = writer.random
     text, story = _case(writer)
+    text = as_json(story) if random.random() < _SHARE_AS_JSON else text
     joint = next(story.joint_sentences(story.stated), None)
     if joint and random.random() < 0.4:
         return Statements(text, "", _about_several(*joint, story))
     fact, other = random.choice(story.stated), random.choice(story.stated)
+    if not fact.is_choice and random.random() < _SHARE_AS_ENTRIES:
+        label, values = fact.label(), (fact.value.written, _mistaken(fact, story))
+        entries = [Statement(f"{label}: {value}", value == values[0]) for value in values]
+        return Statements(text, "", entries)
     lead = other.sentence() + writer.space if other is not fact and random.random() < 0.3 else ""
     wrong = [fact.sentence(_mistaken(fact, story))] * 2
     wrong += [absent.sentence() for absent in story.facts if not absent.is_stated][:1]

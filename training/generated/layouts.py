@@ -1,9 +1,9 @@
-"""Ways to set out the same facts: as a form, in prose, or in a chat."""
+"""Ways to set out the same facts: as a form, in prose, in a chat, or as a tool's result."""
 
 import json
 from random import Random
 
-from training.generated.facts import Story
+from training.generated.facts import Fact, Story
 
 
 def as_form(story: Story) -> str:
@@ -53,6 +53,16 @@ def as_chat(story: Story) -> str:
             offer = writer.phrase("offer", label=fact.label(), value=old)
             turns += [(helper, offer), (user, writer.phrase("correct", old=old, value=value))]
     return "\n".join(f"{speaker}: {words}" for speaker, words in turns)
+
+
+def as_json(story: Story) -> str:
+    random = story.writer.random
+    record = {random.choice(fact.field["keys"]): _as_data(fact) for fact in story.facts}
+    return json.dumps(record, ensure_ascii=False)
+
+
+def _as_data(fact: Fact) -> object:
+    return fact.value.written if fact.is_stated and not fact.is_choice else fact.gold
 
 
 def as_table(headers: list[str], rows: list[list[str]], random: Random) -> str:

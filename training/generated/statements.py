@@ -2,7 +2,7 @@
 
 from training.generated.layouts import as_table
 from training.generated.values import PHRASES, Value, Writer
-from training.rows import Record
+from training.rows import Record, Statement, Statements
 
 _ITEM_KEYS = (
     ("description", "name", "product"),
@@ -14,21 +14,48 @@ _BANK_KEYS = (("date", "posted_on"), ("payee", "description"), ("amount", "debit
 
 
 def line_items(writer: Writer) -> Record:
+    name = writer.random.choice(("items", "lines"))
+    return _listed(writer, "item_columns", _ITEM_KEYS, _item_rows(writer), name)
+
+
+def bank_statement(writer: Writer) -> Record:
+    return _listed(writer, "bank_columns", _BANK_KEYS, _bank_rows(writer), "transactions")
+
+
+def retold_row(writer: Writer) -> Statements:
+    """Some cells of a row as an assistant lists them, and the same with one from another row."""
+    random = writer.random
+    columns, keys, make = random.choice(
+        (("item_columns", _ITEM_KEYS, _item_rows), ("bank_columns", _BANK_KEYS, _bank_rows))
+    )
+    rows = make(writer)
+    source = _listed(writer, columns, keys, rows, "rows").context
+    shown = random.randint(2, 4)
+    right, other = ([cell.written for cell in row[:shown]] for row in random.sample(rows, 2))
+    at = random.randrange(shown)
+    wrong = [*right[:at], other[at], *right[at + 1 :]]
+    start, joint, end = random.choice((("| ", " | ", " |"), ("", " – ", ""), ("", ", ", ".")))
+    real = [[cell.written for cell in row[:shown]] for row in rows]
+    told = [Statement(start + joint.join(cells) + end, cells in real) for cells in (right, wrong)]
+    return Statements(source, "", told)
+
+
+def _item_rows(writer: Writer) -> list[list[Value]]:
     random, rows = writer.random, []
     for name in random.sample(writer.phrases["items"], random.randint(2, 5)):
         count, price = writer.make("count"), round(10 ** random.uniform(0, 2.5), 2)
         rows.append([Value(name, name), count, *map(writer.money, (price, price * count.held))])
-    return _listed(writer, "item_columns", _ITEM_KEYS, rows, random.choice(("items", "lines")))
+    return rows
 
 
-def bank_statement(writer: Writer) -> Record:
+def _bank_rows(writer: Writer) -> list[list[Value]]:
     random, rows = writer.random, []
     balance = random.uniform(3000, 9000)
     for _ in range(random.randint(2, 5)):
         balance -= (amount := round(random.uniform(3, 500), 2))
         sums = map(writer.money, (amount, balance))
         rows.append([writer.make("date"), writer.make("company"), *sums])
-    return _listed(writer, "bank_columns", _BANK_KEYS, rows, "transactions")
+    return rows
 
 
 def accounts(writer: Writer) -> Record:

@@ -60,6 +60,7 @@ def check_prose(answer: Answer) -> Iterator[Result]:
         yield Finding("no_answer", "", "The answer only remarks on an earlier one.", certain=False)
     supports = weigh_claims(answer.data, case)
     checked = [support for support in supports if support.signals]
+    answer.analyses[Claim] = {support.claim.position: support.claim for support in checked}
     for support in supports:
         yield from _results(support, case.source)
     if len(checked) == 1 and not (checked[0].doubts or checked[0].steps):

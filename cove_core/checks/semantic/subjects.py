@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from cove_core.cases.requests import request_in
+from cove_core.checks.claims import CHECKED
+from cove_core.checks.claims.source_index import Index
+from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.form import form_of
 from cove_core.checks.fields.leaves import Leaf
 from cove_core.checks.protocol import Answer, Result
 from cove_core.checks.semantic import questions
 from cove_core.checks.semantic.questions import Question
+from cove_core.checks.semantic.sentences import in_the_sources_spelling, plain_sentences
 from cove_core.records import Evidence, Finding, doubt_signal
 from cove_core.text.folding import Place
 from cove_core.text.source import Source
@@ -59,9 +63,11 @@ class SentenceSubject:
     claim: Evidence
     request: str
     source: Source
+    sentence: Claim
 
     def ask(self, size: int) -> Question:
-        return questions.sentence_question(self.source, self.claim.value, self.request, size)
+        text = in_the_sources_spelling(self.sentence, self.source.index(Index))
+        return questions.sentence_question(self.source, text, self.request, size)
 
     def doubt(self, *_: object) -> Iterator[Result]:
         yield _doubt(self.claim, "The source does not seem to say this.", self.claim.value, None)
@@ -79,9 +85,13 @@ def subjects_of(answer: Answer, most: int) -> list[Subject]:
     )
     form, case = form_of(answer), answer.case
     if not (form and (document := form.document)):
-        checked = [claim for claim in claims if "prose.checked" in claim.signals][:most]
+        sentences = plain_sentences(answer)
         request = request_in(case.question) if case.source_is_prompt else case.question
-        return [SentenceSubject(claim, request, case.source) for claim in checked]
+        return [
+            SentenceSubject(claim, request, case.source, sentences[claim.position])
+            for claim in claims
+            if claim.position in sentences and CHECKED in claim.signals
+        ][:most]
     request = "" if case.source_is_prompt else case.question
     leaves = {(leaf.address, leaf.position): leaf for leaf in form.leaves}
     subjects = (

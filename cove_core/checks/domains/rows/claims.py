@@ -67,6 +67,9 @@ def _without_rows(answer: Answer, result: Rows) -> Iterator[Result]:
 def _sentences(answer: Answer, table: Table, question: str) -> Iterator[Result]:
     asked = table.spoken_of(question, is_question=True)
     claims = split_claims(answer.data)[:_MOST_CLAIMS]
+    # The semantic model sees only some rows, and cannot count or compare them.
+    if {*WORKED_OUT, *EXTREMES, "compared"} & {*operations_in(f"{question} {answer.data[:2000]}")}:
+        answer.settled.update(("", claim.position) for claim in claims)
     for at, claim in enumerate(claims if asked is not None else ()):
         assert asked is not None
         wanted = operations_in(question) if at == 0 or not claims[at - 1].figures else []
