@@ -8,9 +8,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
+from functools import reduce
+from operator import or_
+from types import NoneType
+from typing import Any, Literal
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from cove_core import Model, Reply, Request
 from cove_core.apps.evaluation.arms import (
@@ -29,7 +32,7 @@ MAX_CALLS = 3
 SAMPLES, SAMPLE_TEMPERATURE = 5, 0.7
 VERIFICATION_QUESTIONS = 3
 ANY_OBJECT = {"type": "object"}
-TYPES = {"string": str, "number": float, "integer": int, "boolean": bool}
+TYPES = {"string": str, "number": float, "integer": int, "boolean": bool, "null": NoneType}
 
 
 def langchain_retry(model: Model, question: Question) -> Delivery:
@@ -166,14 +169,26 @@ def vote(values: list[Any], question: Question) -> tuple[Any, int]:
 
 
 def as_pydantic(schema: dict[str, Any]) -> type[BaseModel]:
-    """The class that a user of these libraries would write. Every key is required."""
+    """The class that a user of these libraries would write."""
 
     def annotation(node: dict[str, Any]) -> Any:
-        if node["type"] == "array":
-            return list[annotation(node["items"])]
-        return as_pydantic(node) if node["type"] == "object" else TYPES[node["type"]]
+        kind = node.get("type")
+        if "enum" in node:
+            return Literal[*node["enum"]]
+        if isinstance(kind, list):
+            return reduce(or_, (annotation(node | {"type": one}) for one in kind))
+        if kind == "array":
+            return list[annotation(node.get("items", {}))]
+        return as_pydantic(node) if "properties" in node else TYPES.get(kind, Any)
 
-    fields = {key: (annotation(node), ...) for key, node in schema["properties"].items()}
+    required = schema.get("required", schema["properties"])
+    fields = {
+        key: (
+            annotation(node),
+            Field(... if key in required else None, description=node.get("description")),
+        )
+        for key, node in schema["properties"].items()
+    }
     return create_model("Answer", **fields)
 
 

@@ -8,19 +8,22 @@ model, and only prints the tables and draws the plots.
 import argparse
 import sys
 from pathlib import Path
+from random import Random
 
 from benchmarks.alternatives import ALTERNATIVES, NEED_A_GRAMMAR, NEED_A_SCHEMA
+from benchmarks.examples import rows_of
 from cove_core import OpenAIModel, Policy, SubprocessRunner
 from cove_core.apps.evaluation import write_results
 from cove_core.apps.evaluation.arms import DEFAULT_ARMS, Arm, choose_arms
 from cove_core.apps.evaluation.cache import CachedModel
 from cove_core.apps.evaluation.experiment import Experiment
-from cove_core.apps.evaluation.questions import read_set
+from cove_core.apps.evaluation.questions import Gold, GoldRow, Question, read_set
 from cove_core.apps.evaluation.scores import Scores, file_name, read_scores
 from cove_core.apps.evaluation.summary import tables
 
 SETTINGS = {"timeout": 900, "temperature": 0}
 REPLY_TOKENS, WORKED_REPLY_TOKENS = 256, 512
+_ASKED = ("question", "context", "schema")
 FIRST_TRIES = [
     Arm("first-try-bare", Policy(max_calls=1, hints=False, prevention=False), warm_up=0),
     Arm("first-try-prevention", Policy(max_calls=1, hints=False), warm_up=0),
@@ -42,12 +45,22 @@ def arms_named(names: list[str]) -> list[Arm]:
 
 
 def experiment_on(name: str, args: argparse.Namespace) -> Experiment:
-    rows = read_set(args.folder / "tasks" / f"{name}.jsonl")
+    records = args.folder / "fields" / f"{name}.jsonl"
+    rows = _records(records) if records.exists() else read_set(args.folder / "tasks" / records.name)
     for row in rows:
         if row.question.image:
             row.question.context = None  # a transcript would make the image needless
     runner = SubprocessRunner() if args.run_code else None
     return Experiment.of(name, rows, args.rows, args.warm_up, runner)
+
+
+def _records(path: Path) -> list[GoldRow]:
+    """Each request once, without any recorded reply, and in a seeded order."""
+    distinct = {(row["context"], row["question"]): row for row in rows_of(path)}.values()
+    return [
+        GoldRow(row["id"], Question(**{key: row[key] for key in _ASKED}), Gold(fields=row["gold"]))
+        for row in sorted(distinct, key=lambda row: Random(row["id"]).random())
+    ]
 
 
 def model_for(arm: Arm, experiment: Experiment, args: argparse.Namespace) -> CachedModel:
@@ -84,7 +97,7 @@ def saved_scores(results: Path, baseline: str) -> Scores:
 
 def live_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("folder", type=Path, help="the folder that holds tasks/")
+    parser.add_argument("folder", type=Path, help="the folder that holds tasks/ and fields/")
     parser.add_argument("--rows", type=int, default=30)
     parser.add_argument("--warm-up", type=int, help="rows that warm the memory, as in `cove eval`")
     parser.add_argument("--model", default="SmolLM2-1.7B-Instruct")
