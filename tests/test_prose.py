@@ -293,35 +293,6 @@ def test_the_numbers_of_labels_and_citations_are_no_claims():
     assert verify(answer, context=FERRY).verdict == "pass"
 
 
-def test_an_answer_from_an_unrelated_sentence_gets_a_lower_confidence():
-    right, wrong = (
-        verify(name, context=BRIDGE, question="Who designed the bridge?")
-        for name in ("Edith Marlowe", "Colin Ashby")
-    )
-    [finding] = wrong.findings
-    assert (finding.code, finding.severity) == ("off_topic", "warning")
-    assert finding.suggestion == "Edith Marlowe designed it."
-    assert right.findings == []
-    assert wrong.confidence < right.confidence - 0.05
-
-
-@pytest.mark.parametrize(
-    ("question", "right", "wrong"),
-    [
-        ("When is it due?", "Friday", "Bristol"),
-        ("When is it due?", "March", "7980"),
-        ("When was it built?", "1974", "33 crates"),
-        ("How many are there?", "33", "Bristol"),
-        ("Where is it going?", "Bristol", "7980"),
-    ],
-)
-def test_an_answer_of_another_kind_than_was_asked_for_is_doubted(question, right, wrong):
-    source = "Order 7980 is 33 crates for Bristol, by a ship of 1974, on the first Friday in March."
-    right, wrong = (verify(a, context=source, question=question) for a in (right, wrong))
-    assert right.findings == []
-    assert [(f.code, f.severity) for f in wrong.findings] == [("off_topic", "warning")]
-
-
 @pytest.mark.parametrize(
     "context",
     [[FERRY, RESULTS], f"Source 2:\n{RESULTS}\nSource 1:\n{FERRY}"],

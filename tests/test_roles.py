@@ -48,3 +48,39 @@ def test_the_model_can_be_turned_off():
     source, _, wrong = ROLES[0]
     report = verify(wrong, dict, context=source, policy=Policy(semantic=False))
     assert not any(name.startswith("semantic") for c in report.evidence for name in c.signals)
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [
+        ("Who designed the bridge?", "Edith Marlowe", "Colin Ashby"),
+        ("Who designed the bridge?", "Marlowe", "1932"),
+        ("When did the bridge open?", "1932", "410 metres"),
+        ("How long is the bridge?", "410 metres", "Edith Marlowe"),
+    ],
+)
+def test_a_bare_answer_must_stand_where_the_question_points(question, right, wrong):
+    source = (
+        "The Tarn Bridge opened in 1932. It is 410 metres long. Edith Marlowe designed it. "
+        "Colin Ashby repaired its tower after a flood."
+    )
+    right, wrong = (verify(reply, context=source, question=question) for reply in (right, wrong))
+    assert right.verdict == "pass" and wrong.confidence < right.confidence - 0.1
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("Dated 2 May 2024. Terms: net 30.", {"due_date": "2024-06-01"}),
+        ("Ana, born in 1990, teaches in Lyon.", {"age": 34}),
+        ("Apple Inc. reported on Tuesday that sales grew.", {"company": "Apple"}),
+        ("Ada Quill is 30.", {"first_name": "Ada"}),
+        ("It opens in March 2024.", {"month": "March"}),
+        ("Total RM 12.00", {"currency": "MYR"}),
+        ("The blender cracked in a week.", {"scores": {"clarity": 4, "anger": 8}}),
+        ("Revenue was $48.6 million in 2023.", "Revenue was nearly $49 million."),
+        ("The ferry began in 1974.", "The ferry began in the 1970s."),
+    ],
+)
+def test_what_is_rightly_worked_out_or_shortened_raises_no_alarm(source, answer):
+    assert verify(answer, context=source).ok

@@ -61,7 +61,7 @@ def write_model(folder: Path) -> Path:
     )
     opsets = [helper.make_opsetid("", 17)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), folder / "model.onnx")
-    mixes = {kind: [0, 1, 0, 0] for kind in ("field", "null", "label")}
+    mixes = {kind: [0, 1, 0, 0] for kind in ("field", "null", "label", "place")}
     mixes |= {kind: [1, 0, 0, 0] for kind in ("derived", "sentence")}
     settings = {"format": runtime.FORMAT, "languages": ["en"], "excerpt_bytes": 300, "mixes": mixes}
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))

@@ -13,7 +13,7 @@ from cove_core.checks.semantic.model import Model
 from cove_core.checks.semantic.questions import Kind
 from training.lessons import Lesson
 
-UNFITTED = {kind: [1.0, 0.0, 0.0, 0.0] for kind in get_args(Kind)}
+UNFITTED = {kind: [1.0, 0.0, 0.0, 0.0] for kind in get_args(Kind)} | {"place": [0.0, 0.0, 0.5, 0.0]}
 
 _PULL = 2.0
 """How hard a mix is drawn to the unfitted one, which matters where a kind has few lessons."""
@@ -43,6 +43,12 @@ def results_of(model: Model, lessons: Sequence[Lesson]) -> list[Result]:
 
 def fit_mixes(results: Sequence[Result]) -> dict[str, list[float]]:
     """For each kind of claim, weights and a bias that give the log of a likelihood ratio."""
+    places = [
+        x._replace(kind="place", measures=(0.0, 0.0, x.measures[2]))
+        for x in results
+        if x.kind == "field"
+    ]
+    results = [*results, *places]
     return {kind: _fit([x for x in results if x.kind == kind], UNFITTED[kind]) for kind in UNFITTED}
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from io import BytesIO
@@ -44,7 +44,8 @@ def _safe_names(tables: dict[str, Table]) -> list[str]:
 def _csv(table: Table) -> bytes:
     columns = table.columns
     rows = ([row[name].value if name in row else None for name in columns] for row in table.rows)
-    lines = (csv_line(csv_cell(_spelt(value)) for value in row) for row in chain([columns], rows))
+    every: Iterable[Iterable[Any]] = chain([columns], rows)
+    lines = (csv_line(csv_cell(_spelt(value)) for value in row) for row in every)
     return "\ufeff".encode() + b"".join(lines)  # without the mark, Excel does not read UTF-8
 
 

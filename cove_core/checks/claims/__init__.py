@@ -8,9 +8,7 @@ from statistics import fmean
 
 from cove_core.cases.case import Case
 from cove_core.checks.claims.citations import miscited
-from cove_core.checks.claims.doubts import Doubt
 from cove_core.checks.claims.material import changes_subject, question_in
-from cove_core.checks.claims.relevance import kind_lacked, likelier_sentence
 from cove_core.checks.claims.source_index import Index
 from cove_core.checks.claims.splitting import Claim, split_claims
 from cove_core.checks.claims.terms import DISCOURSE, GENERAL, stems
@@ -63,8 +61,6 @@ def check_prose(answer: Answer) -> Iterator[Result]:
     answer.analyses[Claim] = {support.claim.position: support.claim for support in checked}
     for support in supports:
         yield from _results(support, case.source)
-    if len(checked) == 1 and not (checked[0].doubts or checked[0].steps):
-        yield from _off_topic(checked[0].claim, case)
     if checked:
         yield from _scores(checked, answer)
 
@@ -114,16 +110,6 @@ def _question(case: Case, text: str) -> str | None:
         return None
     question = question_in(case, text) if case.source_is_prompt else case.question
     return question and question[-_LONGEST_QUESTION:]
-
-
-def _off_topic(claim: Claim, case: Case) -> Iterator[Finding]:
-    index, question = case.source.index(Index), _question(case, claim.text) or ""
-    if kind := kind_lacked(claim, question):
-        message = f"The question asks for {kind}, and the answer does not look like one."
-        yield Doubt("off_topic", message).about(claim, "warning")
-    elif (at := likelier_sentence(claim, question, index)) is not None:
-        message = "The answer comes from a sentence that has little to do with the question."
-        yield Doubt("off_topic", message, index.sentence(at).strip()).about(claim, "warning")
 
 
 def _is_brief(claims: list[Claim]) -> bool:

@@ -169,11 +169,6 @@ class Document:
         head = self.text[:2000]
         return sum(map(str.isupper, head)) > sum(map(str.islower, head))
 
-    @lazy
-    def has_capitals(self) -> bool:
-        """Inside its sentences, so that a name would have one too."""
-        return bool(re.search(r"[a-z,] [A-Z][a-z]", self.text[:2000]))
-
     @property
     def numbers(self) -> dict[Decimal, list[Number]]:
         return self.source.numbers_by_value

@@ -56,12 +56,12 @@ def excuse_absences(document: Document, form: Form, case: Case) -> bool:
             leaf.outcome = derived("The source has it in a shorter or a longer form.", place)
         elif not _is_due(document, leaf, intent, found, _column(leaf) in columns):
             leaf.outcome = unchecked("It is not in the source, and need not be.")
-            if intent == "extract" and _is_foreign_to(document, leaf):
+            if intent == "extract" and is_foreign_to(document, leaf):
                 leaf.signals["field.foreign"] = -1.2
     return True
 
 
-def _is_foreign_to(document: Document, leaf: Leaf) -> bool:
+def is_foreign_to(document: Document, leaf: Leaf) -> bool:
     """An extracted text that has no word of its source."""
     is_text = leaf.field.role != "derived" and isinstance(leaf.value, str)
     return (

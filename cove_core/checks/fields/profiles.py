@@ -75,6 +75,12 @@ class Field:
     def is_marked_quoted(self) -> bool:
         return self.marked and self.role == "quoted"
 
+    @property
+    def asks_for_a_part(self) -> bool:
+        """As `first_name` and `month` do."""
+        is_of_a_name = "name" in self.words and not self.words.isdisjoint(known.NAME_PARTS)
+        return is_of_a_name or not self.words.isdisjoint(("day", "month", "year"))
+
 
 def split_key(key: str) -> list[str]:
     return words(_CAMEL_HUMP.sub(" ", key[:200]))

@@ -1,31 +1,28 @@
 """What speaks for and against each value, once all have been looked for.
 
 A value that stands in the source earns little for that alone. It earns more for standing beside
-its own label, for being whole and of the right kind, and for being in line with its column.
+its own label, for being whole, and for being in line with its column.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
 from functools import partial
 
-from cove_core.checks.fields import choices
 from cove_core.checks.fields.affinity import Affinity, Fit, affinity_of
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.extent import WHOLE, extent_signals, is_fragment, number_extent_signals
 from cove_core.checks.fields.form import Form
-from cove_core.checks.fields.key_words import NAME_PARTS
-from cove_core.checks.fields.kinds import RIGHT_KIND, kind_signals
 from cove_core.checks.fields.leaves import Leaf
+from cove_core.checks.fields.nulls import null_signals
 from cove_core.checks.fields.number_values import as_number, labelled_numbers
 from cove_core.checks.fields.peers import weigh_columns
 from cove_core.checks.fields.profiles import Field
-from cove_core.checks.fields.rewording import shares_a_stem
 from cove_core.text.folding import Place, fold
 
 FOUND = "field.found"
 
 _OWN_LABEL = "field.own_label"
-_MISSHAPEN = ("field.piece", "field.runs_on", "field.fragment", "field.other_kind")
+_MISSHAPEN = ("field.piece", "field.runs_on", "field.fragment")
 _PLACES_WEIGHED = 8
 _CLEAR_GAIN = 0.25
 _MOST_FIELDS = 300
@@ -44,8 +41,8 @@ def weigh(document: Document, form: Form) -> None:
     for leaf in form.leaves:
         if leaf.outcome.place:
             fits[id(leaf)] = _weigh_found(document, leaf, affinity, taken)
-        elif not leaf.field.marked or leaf.field.role == "quoted":
-            leaf.signals |= _about_the_rest(document, leaf)
+        elif leaf.is_empty and (not leaf.field.marked or leaf.field.role == "quoted"):
+            leaf.signals |= null_signals(document, leaf)
     _mark_crossed([leaf for leaf in found if not leaf.field.in_list], fits)
     _mark_shared(found)
     if document.is_short and len(found) > 1:
@@ -77,7 +74,7 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
         fit = affinity.around(document, place)
         signals = _label_signals(leaf.field, fit)
         is_copied = not is_text or fold(document[place]) == fold(leaf.value[:_LONGEST_PHRASE])
-        if leaf.outcome.status == "quoted" and is_copied and not _asks_for_a_part(leaf.field):
+        if leaf.outcome.status == "quoted" and is_copied and not leaf.field.asks_for_a_part:
             signals |= (
                 extent_signals(document, place, partial(_is_spoken_for, document, leaf, taken))
                 if is_text
@@ -93,19 +90,13 @@ def _weigh_found(document: Document, leaf: Leaf, affinity: Affinity, taken: _Tak
         and _is_one_of_several(document, leaf, place, affinity)
     ):
         del signals[_OWN_LABEL]
-    leaf.signals |= signals | kind_signals(document, leaf)
-    # None of these says anything of the value's role, so together they stay small.
-    merits = sum(leaf.signals.pop(name, 0.0) for name in (WHOLE, RIGHT_KIND))
-    leaf.signals[FOUND] = 0.5 + merits
-    if is_text:
-        leaf.signals |= _wording_signals(leaf, affinity)
+    leaf.signals |= signals
+    # Neither says anything of the value's role, so together they stay small.
+    leaf.signals[FOUND] = 0.5 + leaf.signals.pop(WHOLE, 0.0)
+    is_in_a_table = leaf.field.in_list and leaf.siblings  # whose cells may be any word, or cut
+    if is_text and is_fragment(leaf.value) and not is_in_a_table:
+        leaf.signals["field.fragment"] = -2.0
     return fit
-
-
-def _asks_for_a_part(field: Field) -> bool:
-    """As `first_name` and `month` do."""
-    is_of_a_name = "name" in field.words and not field.words.isdisjoint(NAME_PARTS)
-    return is_of_a_name or not field.words.isdisjoint(("day", "month", "year"))
 
 
 def _is_spoken_for(document: Document, leaf: Leaf, taken: _Taken, place: Place) -> bool:
@@ -126,36 +117,6 @@ def _is_one_of_several(document: Document, leaf: Leaf, place: Place, affinity: A
         return False
     cell = document.source.cell_at(place[0])
     return not (cell and affinity.within(cell.column_header).get(leaf.field))
-
-
-def _wording_signals(leaf: Leaf, affinity: Affinity) -> dict[str, float]:
-    is_in_a_table = leaf.field.in_list and leaf.siblings  # whose cells may be any word, or cut
-    signals = {"field.fragment": -2.0} if is_fragment(leaf.value) and not is_in_a_table else {}
-    fit = affinity.within(leaf.value) if leaf.value.islower() else {}
-    is_of_one_kind = any(other.words & leaf.field.words for other in fit)  # two accounts, say
-    if fit and not (fit.get(leaf.field) or is_of_one_kind) and leaf.value.isascii():
-        signals["field.word_of_another_field"] = -1.5
-    elif fit.get(leaf.field) and leaf.value in leaf.field.description:
-        signals["field.described"] = 0.7
-    return signals
-
-
-def _about_the_rest(document: Document, leaf: Leaf) -> dict[str, float]:
-    """For the values that have no place in the source."""
-    if leaf.is_empty:
-        return choices.null_signals(document, leaf)
-    if isinstance(leaf.value, bool):
-        return choices.boolean_signals(document, leaf)
-    if leaf.field.choices:
-        return choices.choice_signals(document, leaf)
-    # A field that takes null asks for what the source says, whatever its name suggests.
-    is_term = isinstance(leaf.value, str) and leaf.value.count(" ") < 2
-    may_be_null = leaf.field.nullable and leaf.field.role == "free"
-    return (
-        {"field.foreign_judgement": -0.2}
-        if is_term and may_be_null and not shares_a_stem(document, leaf)
-        else {}
-    )
 
 
 def _mark_crossed(leaves: list[Leaf], fits: dict[int, Fit]) -> None:

@@ -12,7 +12,7 @@ SHIPPED = Path(__file__).with_name("weights")
 
 _DOUBTFUL = -1.5
 _MOST_CREDIT, _MOST_BLAME = 3.0, -5.0
-_WORTH_IF_UNMEASURED = 0.5
+_WORTH_IF_UNMEASURED = _WORTH_IF_REWORDED = 0.5
 _UNMEASURED = (
     "The semantic check was not measured in this language, so it gave no credit, "
     "and the confidence rests on weaker evidence."
@@ -40,6 +40,8 @@ def check_meaning(answer: Answer) -> Iterator[Result]:
     opinions = model.opinions(questions)
     for subject, question, opinion in zip(subjects, questions, opinions, strict=True):
         support = min(max(model.support(question.kind, opinion), _MOST_BLAME), _MOST_CREDIT)
+        if support < 0 and subject.claim.status == "derived":
+            support *= _WORTH_IF_REWORDED
         if not is_measured:
             support = min(support, 0) * _WORTH_IF_UNMEASURED
         path, position = subject.claim.path, subject.claim.position

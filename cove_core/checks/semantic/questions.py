@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal
 
 from cove_core.checks.fields.document import Document
@@ -13,11 +14,13 @@ from cove_core.text.folding import Place, fold
 from cove_core.text.masks import is_masked
 from cove_core.text.source import Source
 
-Kind = Literal["field", "null", "label", "derived", "sentence"]
+Kind = Literal["field", "null", "label", "derived", "sentence", "place"]
+"""Of a "place", only where it stands is judged, and not where it starts and ends."""
 
 NOTHING = "not given"
 _MOST_OPTIONS = 8
 _MOST_CELLS = 3
+_MOST_PLACES = 8
 _LONGEST_CELL = 50
 _LONGEST_NAME = 120
 _LONGEST_DESCRIPTION = 140
@@ -87,6 +90,15 @@ def sentence_question(source: Source, sentence: str, request: str, size: int) ->
     sought = dict.fromkeys(terms(request), 0.3) | dict.fromkeys(terms(sentence), 1.0)
     excerpt = source.index(Segments).excerpt(sought, [], size)
     return Question("sentence", "", request, excerpt, [sentence])
+
+
+def answer_question(source: Source, answer: str, request: str, size: int) -> Question:
+    """A few words that answer a question are asked about like a field that it describes."""
+    request = _shortened(request)
+    sought = dict.fromkeys(terms(answer), 0.7) | dict.fromkeys(terms(request), 1.0)
+    places = list(islice(source.find(answer), _MOST_PLACES))
+    excerpt = source.index(Segments).excerpt(sought, places, size)
+    return Question("place", f"answer ({request})", "", excerpt, [answer], excerpt.find(answer))
 
 
 def fellows_of(leaf: Leaf, leaves: list[Leaf]) -> list[Leaf]:

@@ -10,14 +10,16 @@ from cove_core.checks.claims.source_index import Index
 from cove_core.checks.claims.splitting import Claim
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.form import form_of
+from cove_core.checks.fields.intent import intent_of
 from cove_core.checks.fields.leaves import Leaf
 from cove_core.checks.protocol import Answer, Result
-from cove_core.checks.semantic import questions
+from cove_core.checks.semantic import questions, reach
 from cove_core.checks.semantic.questions import Question
-from cove_core.checks.semantic.sentences import in_the_sources_spelling, plain_sentences
 from cove_core.records import Evidence, Finding, doubt_signal
-from cove_core.text.folding import Place
+from cove_core.text.folding import Place, words
 from cove_core.text.source import Source
+
+_LONGEST_BARE_ANSWER = 6
 
 
 @dataclass(slots=True)
@@ -34,7 +36,9 @@ class FieldSubject:
 
     def ask(self, size: int) -> Question:
         fellows = questions.fellows_of(self.leaf, self.leaves)
-        return questions.field_question(self.document, self.leaf, self.request, fellows, size)
+        question = questions.field_question(self.document, self.leaf, self.request, fellows, size)
+        is_short = question.kind == "field" and reach.may_be_shortened(self.document, self.leaf)
+        return replace(question, kind="place") if is_short else question
 
     def doubt(
         self, question: Question, place: Place | None, answer: int | None
@@ -63,14 +67,19 @@ class SentenceSubject:
     claim: Evidence
     request: str
     source: Source
-    sentence: Claim
+    text: str
+    is_bare: bool
+    """It is the whole answer to a question, and only a few words of the source."""
 
     def ask(self, size: int) -> Question:
-        text = in_the_sources_spelling(self.sentence, self.source.index(Index))
-        return questions.sentence_question(self.source, text, self.request, size)
+        if self.is_bare:
+            return questions.answer_question(self.source, self.text, self.request, size)
+        return questions.sentence_question(self.source, self.text, self.request, size)
 
-    def doubt(self, *_: object) -> Iterator[Result]:
-        yield _doubt(self.claim, "The source does not seem to say this.", self.claim.value, None)
+    def doubt(self, question: Question, place: Place | None, _: int | None) -> Iterator[Result]:
+        place = place and question.excerpt.to_source(place)
+        rival = self.source.text[slice(*place)].strip() if place else None
+        yield _doubt(self.claim, "The source does not seem to say this.", self.claim.value, rival)
 
 
 Subject = FieldSubject | SentenceSubject
@@ -85,22 +94,33 @@ def subjects_of(answer: Answer, most: int) -> list[Subject]:
     )
     form, case = form_of(answer), answer.case
     if not (form and (document := form.document)):
-        sentences = plain_sentences(answer)
-        request = request_in(case.question) if case.source_is_prompt else case.question
-        return [
-            SentenceSubject(claim, request, case.source, sentences[claim.position])
-            for claim in claims
-            if claim.position in sentences and CHECKED in claim.signals
-        ][:most]
+        return list(islice(_sentences(answer, claims), most))
     request = "" if case.source_is_prompt else case.question
+    intent = intent_of(case)
     leaves = {(leaf.address, leaf.position): leaf for leaf in form.leaves}
     subjects = (
         FieldSubject(claim, request, document, leaf, form.leaves)
         for claim in claims
         if (leaf := leaves.get((claim.path, claim.position)))
-        and questions.can_be_asked(document, leaf)
+        and reach.is_in_reach(document, leaf, intent)
     )
     return list(islice(subjects, most))
+
+
+def _sentences(answer: Answer, claims: list[Evidence]) -> Iterator[SentenceSubject]:
+    case, checked = answer.case, answer.analyses.get(Claim)
+    if not isinstance(checked, dict):
+        return
+    source, index = case.source, case.source.index(Index)
+    request = request_in(case.question) if case.source_is_prompt else case.question
+    for claim in claims:
+        if CHECKED in claim.signals and (sentence := checked.get(claim.position)):
+            text = reach.in_the_sources_spelling(sentence, index)
+            is_short = len(checked) == 1 and len(words(text)) <= _LONGEST_BARE_ANSWER
+            is_quoted = is_short and claim.status != "derived" and next(source.find(text), None)
+            is_bare = bool(is_quoted and request)
+            if is_bare or reach.can_be_read(sentence, index):
+                yield SentenceSubject(claim, request, source, text, is_bare)
 
 
 def _doubt(claim: Evidence, message: str, snippet: str | None, suggestion: str | None) -> Finding:

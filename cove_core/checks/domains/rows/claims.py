@@ -160,7 +160,7 @@ def _settled(
     answer: Answer, claim: Claim, note: str, codes: tuple[str, ...] = _ABOUT_FIGURES
 ) -> Iterator[Result]:
     own = [f for f in answer.findings if f.position == claim.position and not f.certain]
-    if all(f.code in (*codes, "unsupported_claim", "off_topic") for f in own):
+    if all(f.code in (*codes, "unsupported_claim") for f in own):
         yield from map(Clear, own)
         answer.settled.add(("", claim.position))
         yield Evidence(
