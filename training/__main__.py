@@ -14,7 +14,7 @@ from cove_core import OpenAIModel
 from cove_core.checks.semantic.model import FORMAT, Model
 from cove_core.checks.semantic.tokens import Vocabulary
 from training import real_errors, scoring
-from training.card import card
+from training.card import Run, card, run_of
 from training.corpus import Corpus
 from training.export import export, restore
 from training.generated.values import LANGUAGES
@@ -50,13 +50,13 @@ def main() -> None:
     progress = learn(network, vocabulary, corpus, recipe, budget, args.run / "checkpoint.pt")
 
     export(network, folder / "model.onnx")
-    _write_settings(folder, scoring.UNFITTED)
+    runs = [*_earlier_runs(args.start), run_of(recipe, progress.seen, progress.seconds / 3600)]
+    _write_settings(folder, scoring.UNFITTED, runs)
     held_out = lessons(Corpus(args.data, held_out=True), "held out", (EXCERPT_BYTES,) * 2)
     results = scoring.results_of(Model(folder), list(islice(held_out, args.scored)))
-    _write_settings(folder, mixes := scoring.fit_mixes(results))
+    _write_settings(folder, mixes := scoring.fit_mixes(results), runs)
     scores = scoring.aurocs(results, mixes)
-    text = card(recipe, progress.seen, progress.seconds / 3600, scores)
-    (folder / "README.md").write_text(text, encoding="utf-8")
+    (folder / "README.md").write_text(card(runs, scores), encoding="utf-8")
     megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
     print(f"Wrote {folder} ({megabytes:.1f} MB). Held-out AUROC: {scores['all'][1]:.3f}")
 
@@ -79,9 +79,13 @@ def _start(run: Path, recipe: Recipe, base: Path, corpus: Corpus, start: Path | 
     return saved["kept"]
 
 
-def _write_settings(folder: Path, mixes: dict[str, list[float]]) -> None:
+def _earlier_runs(start: Path | None) -> list[Run]:
+    return json.loads((start / "settings.json").read_bytes())["runs"] if start else []
+
+
+def _write_settings(folder: Path, mixes: dict[str, list[float]], runs: list[Run]) -> None:
     settings = {"format": FORMAT, "languages": LANGUAGES, "excerpt_bytes": EXCERPT_BYTES}
-    text = json.dumps(settings | {"mixes": mixes}, indent=1)
+    text = json.dumps(settings | {"mixes": mixes, "runs": runs}, indent=1)
     (folder / "settings.json").write_text(text + "\n", encoding="utf-8")
 
 
