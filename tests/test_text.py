@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cove_core import Passage, UsageError
+from cove_core import Passage, UsageError, verify
 from cove_core.text.dates import Day, find_dates
 from cove_core.text.folding import FoldedText, fold
 from cove_core.text.numbers import find_numbers
@@ -163,3 +163,7 @@ def test_a_passage_knows_whose_words_it_holds():
     assert [source.passage_at(at).role for at in (0, 3)] == ["document", "tool"]
     with pytest.raises(UsageError, match="role must be"):
         Passage("c", role="human")
+
+
+def test_two_readings_of_one_date_need_not_have_the_same_parts():
+    assert verify("It opened in 12年3月.", context="It opened in 12年3月.").verdict == "pass"

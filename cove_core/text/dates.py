@@ -62,7 +62,8 @@ def find_dates(
     if not next(scan(_DIGIT, text, start, end), None):
         return
     taken = start
-    for date in merge(_with_names(text, start, end, locale), _in_digits(text, start, end, locale)):
+    found = _with_names(text, start, end, locale), _in_digits(text, start, end, locale)
+    for date in merge(*found, key=lambda date: date[:2]):
         if date.start >= taken and (weak or not date.is_weak):
             taken = date.end
             yield date

@@ -6,11 +6,13 @@ from pathlib import Path
 from cove_core.checks.protocol import Answer, Result, Signal
 from cove_core.checks.semantic.languages import is_in
 from cove_core.checks.semantic.subjects import subjects_of
+from cove_core.checks.semantic.swaps import swapped
 from cove_core.records import Finding
 
 SHIPPED = Path(__file__).with_name("weights")
 
 _DOUBTFUL = -1.5
+_OF_A_SWAP = -2.0
 _MOST_CREDIT, _MOST_BLAME = 3.0, -5.0
 _WORTH_IF_UNMEASURED = _WORTH_IF_REWORDED = 0.5
 _UNMEASURED = (
@@ -37,8 +39,9 @@ def check_meaning(answer: Answer) -> Iterator[Result]:
         yield Finding("unmeasured_language", "", _UNMEASURED, "warning")
     doubted = {(f.path, f.position) for f in answer.findings if f.severity != "warning"}
     questions = [subject.ask(model.excerpt_bytes) for subject in subjects]
-    opinions = model.opinions(questions)
-    for subject, question, opinion in zip(subjects, questions, opinions, strict=True):
+    asked = list(zip(subjects, questions, model.opinions(questions), strict=True))
+    swaps = set(map(id, swapped(asked))) if is_measured else set()
+    for subject, question, opinion in asked:
         support = min(max(model.support(question.kind, opinion), _MOST_BLAME), _MOST_CREDIT)
         if support < 0 and subject.claim.status == "derived":
             support *= _WORTH_IF_REWORDED
@@ -46,5 +49,8 @@ def check_meaning(answer: Answer) -> Iterator[Result]:
             support = min(support, 0) * _WORTH_IF_UNMEASURED
         path, position = subject.claim.path, subject.claim.position
         yield Signal(f"semantic.{question.kind}", round(support, 3), path, position)
+        if id(subject) in swaps:
+            support += _OF_A_SWAP
+            yield Signal("semantic.swapped", _OF_A_SWAP, path, position)
         if support < _DOUBTFUL and (path, position) not in doubted:
             yield from subject.doubt(question, opinion.rival_place, opinion.rival_answer)

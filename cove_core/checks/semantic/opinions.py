@@ -29,6 +29,11 @@ class Opinion:
     rival_answer: int | None = None
     """The same among the question's answers."""
 
+    @property
+    def is_elsewhere(self) -> bool:
+        """The model holds it unlikely that the value is where the claim has it."""
+        return self.measures[2] < 0
+
 
 def opinion_of(question: Question, row: Encoded, logits: Logits) -> Opinion:
     # An answer is as right as its worst tokens.
