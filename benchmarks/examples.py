@@ -99,14 +99,17 @@ def command_line(description: str | None) -> ArgumentParser:
 
 
 def sample(examples: Sequence[Example], most: int | None) -> list[Example]:
-    """At most so many right and so many wrong rows of a set. A twin comes with its gold."""
+    """At most so many right and so many wrong rows of a set. A twin comes with its gold.
+
+    Maths is kept whole, since it takes the semantic model no time.
+    """
     ids: dict[tuple[str, bool], set[str]] = defaultdict(set)
     for example in examples:
         ids[_stratum(example)].add(example.id)
     kept = {
         key: {*sorted(own, key=lambda id: Random(id).random())[:most]} for key, own in ids.items()
     }
-    return [example for example in examples if example.id in kept[_stratum(example)]]
+    return [e for e in examples if e.task == "math" or e.id in kept[_stratum(e)]]
 
 
 def _stratum(example: Example) -> tuple[str, bool]:
