@@ -9,12 +9,14 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from cove_core import Policy, Report, verify
+from benchmarks.timing import RULES
+from cove_core import Report, verify
 from cove_core.apps.evaluation.intervals import bootstrap
 from cove_core.cases.ocr import rapid_ocr
 from cove_core.policy import Ocr
@@ -97,12 +99,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the OCR between runs")
     arguments = parser.parse_args()
-    tasks, policy = arguments.data / "tasks", Policy(ocr=cached_ocr(arguments.cache))
+    tasks, policy = arguments.data / "tasks", replace(RULES, ocr=cached_ocr(arguments.cache))
 
     def read(name: str) -> list[Row]:
         return [json.loads(line) for line in (tasks / name).read_text("utf-8").splitlines()]
 
     def check(row: Row, answer: Row, **source: Any) -> Report:
+        source = {"policy": RULES} | source
         return verify(json.dumps(answer), row["schema"], question=row["question"], **source)
 
     def against_text(row: Row, answer: Row) -> Report:

@@ -1,4 +1,4 @@
-"""Fields that repair mends and spoils, live: python -m benchmarks.mending DATA_FOLDER"""
+"""Fields that the rules mend and spoil, live: python -m benchmarks.mending DATA_FOLDER"""
 
 from collections import Counter
 
@@ -17,7 +17,7 @@ def main() -> None:
         asked = row.question
         # The cache gives both runs the same first reply.
         first, final = (
-            Cove(model, policy=Policy(repair=repair)).run(
+            Cove(model, policy=Policy(repair=repair, semantic=False)).run(
                 asked.text, schema=asked.json_schema, context=asked.context
             )
             for repair in (False, True)
