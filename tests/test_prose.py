@@ -419,6 +419,7 @@ def test_any_text_gives_claims_that_stand_where_they_say(answer, source, questio
             assert source[span.start : span.end] == span.text
 
 
+@pytest.mark.semantic
 @pytest.mark.parametrize("name", ["squad", "hotpotqa", "drop", "tatqa", "boolq"])
 def test_gold_answers_rarely_raise_an_alarm(labelled, name):
     rows = labelled(f"tasks/{name}.jsonl")

@@ -89,3 +89,12 @@ def test_a_bare_answer_must_stand_where_the_question_points(question, right, wro
 )
 def test_what_is_rightly_worked_out_or_shortened_raises_no_alarm(source, answer):
     assert verify(answer, context=source).ok
+
+
+def test_a_bare_answer_that_takes_two_steps_is_not_sent_to_review():
+    source = "Ana Ruiz wrote Tides. Lee Marsh wrote Dunes. Ruiz lives in Lyon, and Marsh in Bern."
+    questions = {
+        "Where does the author of Dunes live?": "Bern",
+        "Who lives further west?": "Ana Ruiz",
+    }
+    assert all(verify(reply, context=source, question=q).ok for q, reply in questions.items())

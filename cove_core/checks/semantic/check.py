@@ -14,6 +14,8 @@ SHIPPED = Path(__file__).with_name("weights")
 _DOUBTFUL = -1.5
 _OF_A_SWAP = -2.0
 _MOST_CREDIT, _MOST_BLAME = 3.0, -5.0
+_MOST_BLAME_IF_BARE = -0.4
+"""A question may take steps of reasoning that the model cannot follow."""
 _WORTH_IF_UNMEASURED = _WORTH_IF_REWORDED = 0.5
 _UNMEASURED = (
     "The semantic check was not measured in this language, so it gave no credit, "
@@ -48,7 +50,8 @@ def check_meaning(answer: Answer) -> Iterator[Result]:
         if not is_measured:
             support = min(support, 0) * _WORTH_IF_UNMEASURED
         path, position = subject.claim.path, subject.claim.position
-        yield Signal(f"semantic.{question.kind}", round(support, 3), path, position)
+        counted = max(support, _MOST_BLAME_IF_BARE) if subject.is_bare else support
+        yield Signal(f"semantic.{question.kind}", round(counted, 3), path, position)
         if id(subject) in swaps:
             support += _OF_A_SWAP
             yield Signal("semantic.swapped", _OF_A_SWAP, path, position)

@@ -29,6 +29,7 @@ class FieldSubject:
     document: Document
     leaf: Leaf
     leaves: list[Leaf]
+    is_bare: bool = False
 
     @property
     def source(self) -> Source:
