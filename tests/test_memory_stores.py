@@ -140,6 +140,24 @@ def test_eight_processes_on_a_new_store_lose_no_count(location):
 
 
 @needs_fork
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="it lists a process's open files")
+def test_no_connection_to_a_busy_file_crosses_a_fork(path):
+    def inherits_the_file():
+        names = (os.path.realpath(f"/proc/self/fd/{fd}") for fd in os.listdir("/proc/self/fd"))
+        os._exit(any(name.startswith(str(path)) for name in names))
+
+    memory, fork = Memory(path), multiprocessing.get_context("fork")
+    children = [fork.Process(target=inherits_the_file) for _ in range(20)]
+    with ThreadPoolExecutor() as threads:
+        busy = threads.submit(fail_many, memory, 200)
+        for child in children:
+            child.start()
+            child.join()
+        busy.result()
+    assert [child.exitcode for child in children] == [0] * 20
+
+
+@needs_fork
 def test_a_memory_in_use_can_be_forked(location):
     memory, fork = Memory(location), multiprocessing.get_context("fork")
     fail_many(memory, 5)

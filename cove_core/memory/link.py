@@ -8,7 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
@@ -36,6 +36,7 @@ class Link:
         with _LOADING:
             from cove_core.memory.database import Database  # SQLAlchemy is slow to import
         self._database = Database(location, namespace)
+        self._is_prepared = False
         self.start_afresh()
         with LOCK:
             _links.add(self)
@@ -43,16 +44,19 @@ class Link:
     @contextmanager
     def database(self) -> Iterator[Database]:
         """Take a turn. Any fault becomes a `StoreError` with no password."""
-        if not self.turn.acquire(timeout=_TURN_SECONDS):
-            raise self.error("it does not answer")
-        try:
-            with _LOADING:
-                self._database.prepare()
-            yield self._database
-        except Exception as error:
-            raise self.error(str(getattr(error, "orig", error))) from None
-        finally:
-            self.turn.release()
+        with ExitStack() as held:
+            try:
+                # A fork takes this lock and then the turn, so the order must be the same here.
+                if not self._is_prepared:
+                    with _LOADING:
+                        self._database.prepare()
+                    self._is_prepared = True
+                if not self.turn.acquire(timeout=_TURN_SECONDS):
+                    raise StoreError("it does not answer")
+                held.callback(self.turn.release)
+                yield self._database
+            except Exception as error:
+                raise self.error(str(getattr(error, "orig", error))) from None
 
     def error(self, cause: str) -> StoreError:
         cause = self.location.scrub(" ".join(cause.split()))
