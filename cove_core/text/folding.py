@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import compress
 from typing import Literal, NamedTuple
@@ -207,3 +207,7 @@ def _origins(block: str) -> bytes:
     if block.isascii():
         return bytes(compress(range(_BLOCK), block.encode().translate(_ASCII_KEPT)))
     return bytes(index for index, char in enumerate(block) for _ in fold(char))
+
+
+def overlaps(places: Iterable[Place], other: Place) -> bool:
+    return any(start < other[1] and other[0] < end for start, end in places)

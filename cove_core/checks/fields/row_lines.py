@@ -12,7 +12,7 @@ from cove_core.checks.fields.leaves import Leaf, Outcome, doubt, quoted
 from cove_core.checks.fields.lists import Row, RowList
 from cove_core.checks.fields.number_values import as_number
 from cove_core.text.dates import find_dates
-from cove_core.text.folding import Place, abbreviates, fold
+from cove_core.text.folding import Place, abbreviates, fold, overlaps
 from cove_core.text.source import within
 from cove_core.text.tables import Cell
 
@@ -197,13 +197,9 @@ def _check_columns(
                 leaf.outcome, leaf.places = quoted(place), [place]
         elif leaf.outcome.is_strong_doubt:
             leaf.outcome.better = cell if fold(document[cell]) else leaf.outcome.better
-        elif fold(document[cell]) and leaf.outcome.place and not _overlaps(leaf.places, cell):
+        # In columns that are aligned by spaces, a long value spills into the next.
+        elif fold(document[cell]) and leaf.outcome.place and not overlaps(leaf.places, cell):
             code = "wrong_label" if _is_on(leaf.outcome.place, line) else "wrong_row"
             note = "is not what its row has in that column"
             is_delimited = document[cells[0].end, cells[1].start].strip(" ")
             yield leaf, doubt(code, note, leaf.outcome.place, cell), bool(is_delimited)
-
-
-def _overlaps(places: list[Place], cell: Place) -> bool:
-    """In columns that are aligned by spaces, a long value spills into the next."""
-    return any(start < cell[1] and cell[0] < end for start, end in places)

@@ -46,8 +46,9 @@ def can_be_read(claim: Claim, index: Index) -> bool:
     figures = [figure for figure in claim.figures if any(map(str.isdigit, figure.text))]
     if not all(_stated(figure, index) for figure in figures):
         return False
-    length = len(words(claim.asserted)) - sum(len(words(figure.text)) for figure in figures)
-    return length >= _FEWEST_WORDS or (claim.is_entry and len(words(claim.asserted)) > 1)
+    length = len(words(claim.asserted))
+    in_figures = sum(len(words(figure.text)) for figure in figures)
+    return length - in_figures >= _FEWEST_WORDS or (claim.is_entry and length > 1)
 
 
 def in_the_sources_spelling(claim: Claim, index: Index) -> str:

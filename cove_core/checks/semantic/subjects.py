@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import ClassVar
 
 from cove_core.cases.requests import request_in
 from cove_core.checks.claims import CHECKED
@@ -29,7 +30,7 @@ class FieldSubject:
     document: Document
     leaf: Leaf
     leaves: list[Leaf]
-    is_bare: bool = False
+    is_bare: ClassVar[bool] = False
 
     @property
     def source(self) -> Source:
@@ -110,7 +111,7 @@ def subjects_of(answer: Answer, most: int) -> list[Subject]:
 
 def _sentences(answer: Answer, claims: list[Evidence]) -> Iterator[SentenceSubject]:
     case, checked = answer.case, answer.analyses.get(Claim)
-    if not isinstance(checked, dict):
+    if not (checked and isinstance(checked, dict)):
         return
     source, index = case.source, case.source.index(Index)
     request = request_in(case.question) if case.source_is_prompt else case.question

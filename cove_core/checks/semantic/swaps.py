@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from cove_core.checks.semantic.opinions import Opinion
 from cove_core.checks.semantic.questions import Question
 from cove_core.checks.semantic.subjects import FieldSubject, Subject
+from cove_core.text.folding import overlaps
 
 
 def swapped(asked: Sequence[tuple[Subject, Question, Opinion]]) -> Iterator[Subject]:
@@ -19,5 +20,5 @@ def swapped(asked: Sequence[tuple[Subject, Question, Opinion]]) -> Iterator[Subj
             leaf = subject.leaf
             others = (x.leaf for x, _, _ in misplaced if x.leaf.value != leaf.value)
             places = (place for x in others if x.path[:-1] == leaf.path[:-1] for place in x.places)
-            if any(start < rival[1] and rival[0] < end for start, end in places):
+            if overlaps(places, rival):
                 yield subject
