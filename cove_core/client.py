@@ -1,13 +1,15 @@
 """`Cove`: a model, a memory and a policy, and the ways to run them."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, suppress
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any, Unpack
 
 from pydantic_core import to_json, to_jsonable_python
 
+from cove_core.cases.case import Case
 from cove_core.engine.events import Event, Final, Partial
 from cove_core.engine.gate import Gate
 from cove_core.engine.prompts import case_of
@@ -30,6 +32,7 @@ from cove_core.models.messages import Message, Prompt, as_messages
 from cove_core.models.openai import OpenAIModel
 from cove_core.models.threads import in_thread
 from cove_core.policy import Policy
+from cove_core.prevention import as_block
 from cove_core.report import Report
 
 _DEFAULT_POLICY = Policy()
@@ -86,7 +89,7 @@ class Cove:
         With `verified`, each sentence or field comes as a `Verified`, once it has been checked.
         """
         run = self._start(prompt, options, stream=True)
-        gate = Gate(run.case) if verified else None
+        gate = self._gate(run.case) if verified else None
         for event in run.events():
             yield from _shown(event, gate)
 
@@ -94,7 +97,7 @@ class Cove:
         self, prompt: Prompt, *, verified: bool = False, **options: Unpack[Options]
     ) -> AsyncIterator[Event]:
         run = self._start(prompt, options, stream=True)
-        gate = Gate(run.case) if verified else None
+        gate = self._gate(run.case) if verified else None
         async with aclosing(run.aevents()) as events:
             async for event in events:
                 for shown in await in_thread(_shown, event, gate) if gate else _shown(event, None):
@@ -102,7 +105,7 @@ class Cove:
 
     def gate(self, prompt: Prompt, **options: Unpack[Options]) -> Gate:
         """Verified streaming, for a reply that you are streaming yourself."""
-        return Gate(case_of(as_messages(prompt), self.policy, **options))
+        return self._gate(case_of(as_messages(prompt), self.policy, **options))
 
     def provisional(
         self,
@@ -132,6 +135,22 @@ class Cove:
         run = self._start(prompt, options)
         return run.prepared(await self.memory.for_runs.arecall(run.case, self.model.name))
 
+    def hints(
+        self, request: str, *, schema: Any = None, tools: Mapping[str, Any] | None = None
+    ) -> str:
+        """What to add to an agent's system message, about its answer and each of its tools.
+
+        `tools` gives the schema of each tool's arguments, by its name. The text may be empty.
+        """
+        schemas = {f"In a call of {name}: ": own for name, own in (tools or {}).items()}
+        hints = []
+        for lead, own in ({"": schema} | schemas).items():
+            with suppress(UsageError):  # the check of the reply will say what is wrong
+                case = case_of(as_messages(request), self.policy, schema=own)
+                known = self.memory.for_runs.recall(case, self.model.name).hints
+                hints += [lead + hint for hint in known]
+        return as_block(hints)
+
     def observe(self, prompt: Prompt, reply: str | Reply, **options: Unpack[Options]) -> Report:
         """Check a reply to a prompt that you sent yourself, and learn from it, with no call."""
         return _report(_without_calls(self._start(prompt, options, reply)))
@@ -159,6 +178,9 @@ class Cove:
             if report.verdict == "fail":
                 raise UsageError(f"Known-good answer {number} has no usable value: {report}")
             self.memory.for_runs.seed(case, self.model.name, report)
+
+    def _gate(self, case: Case) -> Gate:
+        return Gate(case, partial(self.memory.for_runs.recall, case, self.model.name, sent=""))
 
     def _start(
         self,

@@ -170,7 +170,7 @@ class CoveMiddleware(AgentMiddleware[Any, Any]):
             return None
         system = [request.system_message] if request.system_message else []
         talk = Conversation([*system, *request.messages])
-        cove = Cove(NamedModel(""), policy=self._policy)
+        cove = Cove(NamedModel(name_of(request.model)), memory=self.memory, policy=self._policy)
         gate = cove.gate(talk.prompt, **talk.options(None) | self._options)
         return Relay(gate, listeners, ensure_config())
 

@@ -36,7 +36,7 @@ from cove_core import (
 from cove_llamaindex.calls import Call
 from cove_llamaindex.chat_model import ChatModel, reply_of_call
 from cove_llamaindex.messages import conversation_of, prompt_of
-from cove_llamaindex.tool_turns import objections
+from cove_llamaindex.tool_turns import objections, with_hints
 
 Messages = Sequence[ChatMessage]
 
@@ -167,6 +167,7 @@ class CoveLLM(FunctionCallingLLM):
         }
 
     def _with_tools(self, history: list[ChatMessage], kwargs: dict[str, Any]) -> ChatResponse:
+        history = self._hinted(history, kwargs["tools"])
         for _ in range(self._cove.policy.max_calls):
             response = self._llm.chat_with_tools(chat_history=list(history), **kwargs)
             if not _calls_tools(response):
@@ -184,6 +185,7 @@ class CoveLLM(FunctionCallingLLM):
     async def _awith_tools(
         self, history: list[ChatMessage], kwargs: dict[str, Any]
     ) -> ChatResponse:
+        history = await to_thread(self._hinted, history, kwargs["tools"])
         for _ in range(self._cove.policy.max_calls):
             response = await self._llm.achat_with_tools(chat_history=list(history), **kwargs)
             if not _calls_tools(response):
@@ -197,6 +199,9 @@ class CoveLLM(FunctionCallingLLM):
             if await to_thread(self._may_run, response, history, kwargs["tools"]):
                 return response  # type: ignore[no-any-return]
         return _said(WITHHELD)
+
+    def _hinted(self, history: list[ChatMessage], tools: Any) -> list[ChatMessage]:
+        return with_hints(history, tools, self._cove, self._options.get("schema"))
 
     def _may_run(self, response: ChatResponse, history: list[ChatMessage], tools: Any) -> bool:
         """If not, the history gains the turn with its refusals, for the model to try again."""

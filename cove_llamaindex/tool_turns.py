@@ -5,13 +5,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from llama_index.core.base.llms.types import ToolCallBlock
+from llama_index.core.base.llms.types import TextBlock, ToolCallBlock
 from llama_index.core.llms import ChatMessage, ChatResponse
 
 from cove_core import Cove, Delivery, Reply
 from cove_llamaindex.messages import conversation_of, prompt_of
 
 _WAITS = "The tool was not run, since another call of this turn was not."
+
+
+def with_hints(
+    history: list[ChatMessage], tools: Sequence[Any], cove: Cove, schema: Any
+) -> list[ChatMessage]:
+    """They end a copy of the system message, so that the agent's own history never holds them."""
+    asked = [message.content or "" for message in history if message.role == "user"]
+    schemas = {tool.metadata.name: _arguments_schema(tool.metadata) for tool in tools}
+    if not (asked and (text := cove.hints(asked[-1], schema=schema, tools=schemas))):
+        return history
+    first, *rest = history
+    if first.role != "system":
+        return [ChatMessage(role="system", content=text), *history]
+    blocks = [*first.blocks, TextBlock(text=f"\n\n{text}")]
+    return [first.model_copy(update={"blocks": blocks}), *rest]
 
 
 def objections(
@@ -32,7 +47,6 @@ def objections(
         # Only the last call can have been cut off.
         reason = first.finish_reason if call is calls[-1] else None
         reply = Reply.of_message(None, text, finish_reason=reason)
-        schema = tool.fn_schema or tool.get_parameters_dict()
         is_marked = '"x-cove":' in json.dumps(tool.get_parameters_dict())
         checker = Cove(
             cove.model,
@@ -42,7 +56,7 @@ def objections(
         report = checker.observe(
             prompt_of(history),
             reply,
-            schema=schema,
+            schema=_arguments_schema(tool),
             task="document",
             conversation=conversation_of(history),
             checks=[Delivery.check_arguments],
@@ -60,3 +74,7 @@ def objections(
         )
         for call in (calls if reasons else ())
     ]
+
+
+def _arguments_schema(tool: Any) -> Any:
+    return tool.fn_schema or tool.get_parameters_dict()

@@ -68,6 +68,18 @@ def test_a_batch_of_replies_uses_the_lessons_and_can_teach(tmp_path):
     cove.feedback(report, False)
 
 
+def test_a_verified_stream_holds_back_what_the_lessons_doubt():
+    def released(cove, is_right):
+        source, right, wrong = document(100)
+        gate = cove.gate("Extract.", schema=Call, context=source)
+        return [piece.path for piece in gate.add(json.dumps(right if is_right else wrong))]
+
+    cove = observer()
+    assert released(cove, False) == ["master"]
+    teach(cove, range(15))
+    assert (released(cove, True), released(cove, False)) == (["master"], [])
+
+
 def test_a_false_alarm_stops_once_it_has_been_cleared_three_times():
     cove, verdicts = observer(), []
     for number in range(5):

@@ -5,6 +5,7 @@ from chains import calls
 from engines import BRIDGE, FACTS, QUESTION, RIGHT, WRONG, Bridge, engine_on, index_of, llm_on
 from llama_index.core import PromptTemplate
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
+from llama_index.core.memory import ChatMemoryBuffer
 from wire import RATE_LIMITED
 
 from cove_core import WITHHELD, Policy, VerificationError
@@ -55,6 +56,22 @@ async def test_an_agents_wrong_call_does_not_run_and_the_model_is_told(agent, se
     assert await agent(SLIP, BOOK, "I've booked LH401.") == ("I've booked LH401.", ["LH401"])
     assert "The tool was not run" in server.prompts[1]
     assert await agent(SLIP) == (WITHHELD, [])
+
+
+@pytest.mark.parametrize("system", [None, "Be brief."])
+async def test_an_agent_gets_a_hint_about_its_tool_that_stays_out_of_its_history(server, system):
+    def book(seats: int) -> str:
+        """Book seats."""
+        return "Confirmed."
+
+    wrong, right = (calls(("book", {"seats": seats})) for seats in ("plenty", 2))
+    llm, history = checked(server, wrong, right, "Confirmed."), ChatMemoryBuffer.from_defaults()
+    runner = FunctionAgent(tools=[book], llm=llm, system_prompt=system)
+    await runner.run(user_msg="Book 2 seats.", memory=history)
+    first, *_, last = (request["messages"][0] for request in server.requests)
+    assert last["role"] == "system" and 'In a call of book: Write "seats"' in last["content"]
+    assert last["content"].startswith(system or "Mistakes")
+    assert "Mistakes" not in str(first) + str(history.get_all())
 
 
 async def test_an_agents_false_claim_is_withheld_even_if_its_repair_fails(agent):

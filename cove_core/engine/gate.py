@@ -1,13 +1,14 @@
 """Releases each sentence or field of a reply as soon as it has been checked."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from cove_core.cases.case import Case
 from cove_core.engine.events import Correction, Verified
-from cove_core.engine.verification import judge, read_again
+from cove_core.engine.verification import Experience, judge, read_again
 from cove_core.engine.waiting import completed
 from cove_core.forking import between_forks
 from cove_core.parts.splitting import for_a_part
@@ -26,8 +27,10 @@ _GROWTH = 1.05
 class Gate:
     """Get one from `Cove.gate`. After a piece that is in doubt, all waits for the whole report."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, recall: Callable[[], Experience]) -> None:
         self._case = case
+        # The store may be slow, so it is read with the first text, which is off any event loop.
+        self._recall = cache(recall)
         self._waiting = ""
         self._released = ""
         self._fields: dict[str, Any] = {}
@@ -37,13 +40,14 @@ class Gate:
             case.schema and (case.rules or case.checks)
         )
 
-    @between_forks()
     def add(self, text: str) -> list[Verified]:
         """Take the next piece of the first reply."""
         if self._is_held:
             return []
         self._waiting += text
-        return list(self._whole_fields() if self._case.schema else self._whole_sentences())
+        self._recall()
+        with between_forks():
+            return list(self._whole_fields() if self._case.schema else self._whole_sentences())
 
     def close(self, report: Report) -> list[Verified | Correction]:
         """The rest of an answer that stands, or else a correction of what was released."""
@@ -84,11 +88,8 @@ class Gate:
         ]
         if not starts or (piece := self._waiting[: starts[-1]]).strip(" \n.)").isdecimal():
             return
-        case = self._case
-        is_prose = not _NOT_PROSE.search(piece)
-        self._is_held = not (
-            is_prose and completed(judge(Reading(piece.strip(), piece.strip()), piece, case)).ok
-        )
+        checking = judge(Reading(piece.strip(), piece.strip()), piece, self._case, self._recall())
+        self._is_held = bool(_NOT_PROSE.search(piece)) or not completed(checking).ok
         if not self._is_held:
             self._released += piece
             self._waiting = self._waiting[len(piece) :]
@@ -103,7 +104,7 @@ class Gate:
         if not (new := {key: value for key, value in whole.items() if key not in self._fields}):
             return
         case = replace(self._case, schema=for_a_part(self._case.schema))
-        report = completed(judge(read_again(new, case), "", case))
+        report = completed(judge(read_again(new, case), "", case, self._recall()))
         self._is_held = not report.ok
         for key, value in report.data.items() if report.ok else ():
             self._fields[key] = value

@@ -38,7 +38,7 @@ def prepare(
     if case.policy.prevention and _FORMAT not in shown and (lines := instructions(prompt, case)):
         blocks.append(_FORMAT + "\n".join(lines))
     if hints and _HINTS not in shown:
-        blocks.append(_HINTS + "\n".join(f"- {hint}" for hint in hints))
+        blocks.append(as_block(hints))
 
     passages = [] if case.source_is_prompt else case.source.passages
     unseen = "\n\n".join(passage.text for passage in passages if not _quotes(shown, passage.text))
@@ -55,6 +55,10 @@ def prepare(
         for message in (user(_SOURCE + source), assistant(json.dumps(data, ensure_ascii=False)))
     ]
     return [*before, *examples, with_images(request, urls), *after]
+
+
+def as_block(hints: list[str]) -> str:
+    return _HINTS + "\n".join(f"- {hint}" for hint in hints) if hints else ""
 
 
 def without_additions(text: str) -> str:
