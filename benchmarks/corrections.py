@@ -3,12 +3,10 @@
 from dataclasses import replace
 from statistics import fmean
 
-from scipy.stats import bootstrap
-
 from benchmarks import tables
 from benchmarks.compare import experiment_on, live_parser, model_for
 from cove_core import Cove, Memory, Policy, Report
-from cove_core.apps.evaluation.arms import Arm
+from cove_core.apps.evaluation.intervals import bootstrap
 from cove_core.apps.evaluation.questions import GoldRow
 from cove_core.apps.evaluation.scoring import fields_right
 
@@ -23,8 +21,7 @@ def share_right(report: Report, row: GoldRow) -> float:
 
 
 def with_interval(shares: list[float]) -> str:
-    low, high = bootstrap([shares], fmean, method="percentile", rng=0).confidence_interval
-    return f"{100 * fmean(shares):.0f} ({100 * low:.0f} to {100 * high:.0f})"
+    return f"{bootstrap([100 * share for share in shares], fmean):.0f}"
 
 
 def main() -> None:
@@ -38,7 +35,7 @@ def main() -> None:
     print(*tables.heading("Set", "Rows", "Fields right, %", "After corrections", "Gain"), sep="\n")
     for name in args.sets:
         experiment, memory = experiment_on(name, args), Memory(examples=args.examples)
-        model = model_for(Arm("cove", policy), experiment, args)
+        model = model_for("cove", experiment, args)
         teacher = Cove(model, memory=memory, policy=replace(policy, max_calls=1))
         for row in experiment.warm_up:
             is_right = share_right(report := answer(teacher, row), row) == 1

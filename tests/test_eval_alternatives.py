@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import openai
 import pytest
@@ -27,11 +26,11 @@ def retrying(request):
 
 @pytest.fixture
 def run(tmp_path, server, capsys, monkeypatch):
-    monkeypatch.setattr("cove_core.apps.evaluation.find_spec", lambda _: None)
+    monkeypatch.setattr("benchmarks.opinions.CACHE", tmp_path)
     (tmp_path / "tasks").mkdir()
     rows = [{**ROW, "question": f"Extract receipt {n}.", "fields": GOOD} for n in "ABC"]
     (tmp_path / "tasks/shop.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    places = ["--cache", tmp_path / "cache", "--results", tmp_path / "results"]
+    places = ["--cache", tmp_path / "cache"]
 
     def call(flags=""):
         compare.main([*map(str, [tmp_path, *places]), "--base-url", server.url, *flags.split()])
@@ -54,12 +53,14 @@ def test_an_outage_is_not_held_against_an_alternative(retrying, run, server, tmp
     server.script(Raw({"error": "No"}, 401))
     with pytest.raises(openai.AuthenticationError):
         run(f"--sets shop --arms {retrying}")
-    assert not (tmp_path / "results").exists()
+    assert not (tmp_path / "cache/scores").exists()
 
 
 def test_a_reply_that_is_cut_off_is_not_delivered(retrying, run, server):
     server.script(Says('{"shop": "Quai', "length"))
-    assert f"| {retrying} | 1 | 0 (0 to 0)" in run(f"--sets shop --rows 1 --arms {retrying}")
+    assert f"| shop (1) | {retrying} | 0 | 0 | 0 |" in run(
+        f"--sets shop --rows 1 --arms {retrying}"
+    )
 
 
 def test_self_consistency_votes_field_by_field():
@@ -107,11 +108,14 @@ def test_constrained_decoding_and_samples_get_replies_of_their_own(run, server):
     assert "Proposed answer" in json.dumps(verdict)
 
 
-def test_results_accumulate_without_the_cache_and_state_each_n(run, server, tmp_path):
-    server.script(GOOD)
-    run("--sets shop --rows 2")
-    shutil.rmtree(tmp_path / "cache")
-    run("--sets shop --rows 3 --arms cove")
-    tables = run()
-    assert len(server.requests) == 5
-    assert all(line in tables for line in ("| unverified | 2 |", "| cove | 3 |", "| Δ | 2 |"))
+def test_the_table_pairs_each_arm_with_the_first_and_pools_the_questions(run, server, tmp_path):
+    rows = [{"question": "When?", "context": f"It opens at {n}.", "answers": [n]} for n in "98"]
+    for name in ("opening", "closing"):
+        (tmp_path / f"tasks/{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    server.script("It opens at 9.")
+    table = run("--sets opening closing")
+    assert "| all questions (4) | unverified | 50 (0 to 100) | | 50 (0 to 100) | 1.00 |" in table
+    assert "| | cove | 50 (+0 to +0) | | 0 (-100 to +0) | 1.50 (+0.00 to +1.00) |" in table
+    asked = len(server.requests)
+    assert "| opening (1) | unverified | 0 |" in run("--sets opening --skip 1")
+    assert len(server.requests) == asked

@@ -19,7 +19,7 @@ from cove_core.apps.evaluation.summary import Summary
 _COLUMNS = 4
 _CONFIDENCE_BINS = 5
 _MARKERS = "os^Dv*X"
-_VARIANTS = ("no-", "with-", "cove-after-", "first-try-")
+_VARIANTS = ("no-", "with-", "cove-after-")
 _ON_THE_CURVE = re.compile(r"cove(-after-\d+)?")
 
 
