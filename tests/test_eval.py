@@ -116,6 +116,13 @@ def test_a_right_answer_that_is_held_back_is_a_false_alarm():
     assert "tokens_per_right" not in figures  # the model gave no counts
 
 
+def test_a_text_that_is_cut_off_is_scored_as_withheld():
+    row = {"question": "When?", "answers": ["1841"], "reply": "In 1841, when the"}
+    summary = evaluate(write_set([row | {"finish_reason": "length"}]), "out")
+    figures = values(summary["set"]["cove"])
+    assert [figures[name] for name in ("delivered", "lenient", "false_alarms")] == [0, 1, 1]
+
+
 def test_no_right_answer_has_no_cost_per_right_answer():
     model = ScriptedModel([Reply("Nobody", "stop", 5, 5)])
     result = evaluate(write_set([QUESTION]), "out", model, arms="unverified")

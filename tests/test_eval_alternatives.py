@@ -65,13 +65,13 @@ def test_a_reply_that_is_cut_off_is_not_delivered(retrying, run, server):
 
 def test_self_consistency_votes_field_by_field():
     samples = [{**GOOD, "total": 9}, {**GOOD, "shop": "Neuf"}, "No.", GOOD, GOOD]
-    assert alternatives.self_consistency(ScriptedModel(samples), RECEIPT) == (GOOD, True, 0.6)
+    assert alternatives.self_consistency(ScriptedModel(samples), RECEIPT)[:3] == (GOOD, True, 0.6)
 
 
 def test_self_consistency_votes_on_the_final_number_and_needs_a_majority():
     samples = ["Answer: 1", "So 4 + 4 = 8", "Answer: 8.0", "Answer: 2", "Answer: 3"]
     question = Question(question="Twice 4?", task="math")
-    assert alternatives.self_consistency(ScriptedModel(samples), question) == (
+    assert alternatives.self_consistency(ScriptedModel(samples), question)[:3] == (
         samples[1],
         False,
         0.4,

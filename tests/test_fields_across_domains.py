@@ -262,3 +262,36 @@ def test_an_amount_or_a_date_is_no_address(address, is_wrong):
     source = "Oak Hosting Ltd\n12 Mill Road, Leeds LS1 4AP\n2026-03-23\nHost 10.20.30.40\n106.90"
     report = verify(json.dumps({"address": address}), {"type": "object"}, context=source)
     assert [fault.code for fault in report.faults] == ["wrong_kind"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("question", "is_doubted"),
+    [
+        ("Extract the flat. Use null for what the listing does not say.", True),
+        ("Extrahiere die Wohnung. Fehlende Angaben sind null.", True),
+        ("Extract the flat.", False),
+        ("Rate the flat, or give null.", False),
+    ],
+)
+def test_a_value_that_fills_a_gap_is_doubted_where_gaps_were_to_be_null(question, is_doubted):
+    fields = dict.fromkeys(("street", "heating", "energy_rating"), TEXT_OR_NULL)
+
+    def verdicts(**guess):
+        answer = dict.fromkeys(fields) | {"street": "Mill Lane"} | guess
+        return check("A bright flat in Mill Lane, with a balcony.", answer, fields, question)
+
+    assert verdicts().ok
+    assert ("not_in_source" in codes(verdicts(heating="gas"))) == is_doubted
+    assert (verdicts(energy_rating="good").confidence < 0.7) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("description", "value"),
+    [("Default is 0.05.", 0.05), ("Defaults to 'Main Hall'.", "Main Hall"), ("(default: 30)", 30)],
+)
+def test_a_default_that_the_description_gives_need_not_be_in_the_source(description, value):
+    def codes_with(text):
+        fields = {"room": {"description": text}}
+        return codes(check("Book it for Ana Silva.", {"name": "Ana Silva", "room": value}, fields))
+
+    assert (codes_with(description), codes_with("")) == ([], ["not_in_source"])

@@ -29,7 +29,8 @@ def test_the_source_and_each_key_are_shown_but_no_example_values():
     (message,) = prepare(**ASK)
     assert message["content"].startswith(f"Source:\n{INVOICE}")
     assert message["content"].endswith(
-        "- vendor (string)\n- number (string)\n- date (string, YYYY-MM-DD)\n- total (number)"
+        "- vendor (string)\n- number (string)\n- date (string, YYYY-MM-DD)\n- total (number)\n"
+        "Reply with only a JSON object, on one line, with these keys."
     )
 
 
@@ -41,7 +42,7 @@ class Part(BaseModel):
 
 
 def test_aliases_choices_bounds_and_recursion_are_described():
-    assert added("List the parts.", schema=Part).splitlines()[-5:] == [
+    assert added("List the parts.", schema=Part).splitlines()[-6:-1] == [
         "- partCode (string, matching ^P[0-9]+$): As on the {label}",
         '- grade (one of "A", "B", null, optional)',
         "- made (list of strings)",

@@ -144,3 +144,45 @@ def test_only_the_rewrites_that_mend_their_sentence_are_kept():
     cove = Cove(ScriptedModel([first, rewrites]), policy=Policy(max_calls=2))
     report = cove.run("Summarise the text.", context=source)
     assert (report.verdict, report.value) == ("review", source.replace("1974", "1999"))
+
+
+def test_a_null_may_take_the_place_of_a_placeholder():
+    model = ScriptedModel([{"country": "N/A", "tax": 2, "tags": []}, {"country": None}])
+    report = Cove(model).run("Extract the order.", schema=Order, context="Tax: 2")
+    assert (report.verdict, report.value.country) == ("pass", None)
+
+
+def answered(*replies):
+    model = ScriptedModel(list(replies))
+    return Cove(model).run("Did the mill grind barley?", context=MILL), model
+
+
+def test_the_sentence_that_answers_is_not_withdrawn():
+    first = "Yes, it ground barley until 1958. The mill was built in 1841."
+    report, _ = answered(first, "1. DELETE")
+    assert (report.verdict, report.value, len(report.calls)) == ("review", first, 2)
+
+
+def test_a_whole_new_text_changes_only_the_doubted_sentences():
+    first = "Yes, the mill ground barley. It was built in 1799. A flood came in 1850."
+    report, _ = answered(first, "Hm.", "The mill was built in 1841.")
+    assert [call.purpose for call in report.calls] == ["answer", "claim_repair", "regenerate"]
+    assert report.unwrap() == "Yes, the mill ground barley. The mill was built in 1841."
+
+
+@pytest.mark.parametrize("reply", ["1. A flood came in 1850. DELETE", "It is unsupported.\nDELETE"])
+def test_a_withdrawal_may_follow_other_words(reply):
+    report, _ = answered("Yes, the mill ground barley. A flood came in 1850.", reply)
+    assert report.unwrap() == "Yes, the mill ground barley."
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        ["Yes, the mill ground barley. It was built in 1799.", "1. It was built in 1802."],
+        ["It ground barley until 1958.", "It ground barley until 1961."],
+    ],
+)
+def test_a_request_that_mended_no_doubt_is_not_sent_again(replies):
+    report, model = answered(*replies)
+    assert (report.verdict, report.value, len(model.requests)) == ("review", replies[0], 2)

@@ -22,6 +22,7 @@ from cove_core.repair.patches import REMOVED, Patch, read_patch
 from cove_core.repair.regeneration import regeneration
 from cove_core.report import Report
 from cove_core.schemas.paths import MISSING, Path, parse_path, value_at
+from cove_core.text.folding import Place
 from cove_core.text.masks import is_masked
 
 # These say that something may be wrong, but not what: there is nothing to tell the model.
@@ -141,6 +142,10 @@ class Cascade:
         rewrites = read_rewrites(reading.value, best.data, claims) if reading.value else {}
         if not rewrites:
             return self._not_followed(reply)
+        return (yield from self._keep_rewrites_that_mend(best, rewrites))
+
+    def _keep_rewrites_that_mend(self, best: Report, rewrites: dict[Place, str]) -> Steps[Any]:
+        attempts = self._attempts
         text, edits = merge_claims(best.data, rewrites)
         if not edits:
             return None
@@ -152,7 +157,7 @@ class Cascade:
             if mended != rewrites:
                 candidate = yield from attempts.edited(best, *merge_claims(best.data, mended))
             attempts.offer(candidate)
-        return text
+        return None if attempts.best is best else text  # or else the same request would go again
 
     def _not_followed(self, reply: Reply) -> Any:
         self._follows_part_requests = False
@@ -177,13 +182,18 @@ class Cascade:
         ):
             return (yield from self._keep_what_mends(best, patch))
         reading = attempts.read(reply)
+        # The same holds for sentences. One that the new answer lacks has been withdrawn.
+        if isinstance(reading.value, str) and (claims := claims_of(best, faults)):
+            rewrites = dict.fromkeys(claims, "") | read_rewrites(reading.value, best.data, claims)
+            return (yield from self._keep_rewrites_that_mend(best, rewrites))
         if reading.value is not None:
             yield Parsed(reading.value, reading.data)
         report = self._watched((yield from attempts.judge(reading, reply.text)))
         if may_replace_whole(report, best):
             yield from offer_with_snap(attempts, report)
         same = reply.text == best.raw or (report.data is not None and report.data == best.data)
-        return None if same or _is_refusal(report.findings) else [reply.text]
+        is_futile = attempts.best is best and not any(fault.certain for fault in faults)
+        return None if same or is_futile or _is_refusal(report.findings) else [reply.text]
 
     def _watched(self, candidate: Report) -> Report:
         self._broke_a_check |= _is_beyond_the_model(candidate)

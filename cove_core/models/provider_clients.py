@@ -2,6 +2,8 @@
 
 `any-llm` turns each finish reason that OpenAI lacks into "stop", and leaves out the parts of a
 message that a provider cannot take. Either would let a wrong answer pass.
+
+`litellm` loses finish reasons too, is over fifty times as large, and fetches prices on import.
 """
 
 import asyncio

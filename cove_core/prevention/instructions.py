@@ -98,7 +98,8 @@ def _for_schema(schema: Schema, said: str) -> list[str]:
     if not keys:
         return [f"{order} a JSON value: {kind}."]
     layout = "" if "json" in said or _wants_more_than_json(said) else ", on one line,"
-    return [f"{order} a JSON {kind}{layout} with these keys:", *keys]
+    # The order comes last. After a last line that says "or null", a small model begins with one.
+    return [*keys, f"{order} a JSON {kind}{layout} with these keys."]
 
 
 def _wants_other_format(said: str) -> bool:

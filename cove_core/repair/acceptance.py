@@ -39,13 +39,16 @@ def mends_field(new: Report, old: Report, path: Path) -> bool:
     before, after = _faults_at(old, path), _faults_at(new, path)
     if any(fault.severity == "fatal" for fault in before):
         return all(fault.severity != "fatal" for fault in after)
-    if after or all(fault.certain for fault in before):
+    if after or not _real_doubts(before):
         return not after
     return _is_clearly_surer(_claims_at(new, path), _claims_at(old, path))
 
 
 def mends_claim(new: Report, old: Report, start: int, rewrite: str) -> bool:
     """The same for the sentence at an offset. The model may also withdraw a sentence."""
+    earlier = (claim for claim in old.evidence if (claim.position or 0) < start)
+    if not rewrite and old.task == "qa" and not _was_checked(earlier):
+        return False  # the first claim holds the answer, and the rest only remark on it
     if any(fault.snippet and fault.snippet in rewrite for fault in new.faults):
         return False
     claims = [claim for claim in new.evidence if str(claim.value) in rewrite]
@@ -54,12 +57,12 @@ def mends_claim(new: Report, old: Report, start: int, rewrite: str) -> bool:
 
 def gives_up(new: Any, old: Report, path: Path) -> bool:
     """Whether the new value of a doubted field is a null, or lacks a row or a key of the old."""
-    is_doubted = any(not fault.certain for fault in _faults_at(old, path))
+    is_doubted = bool(_real_doubts(_faults_at(old, path)))
     return is_doubted and _values_in(new) < _values_in(value_at(old.data, path))
 
 
 def _evades(new: Report, old: Report) -> bool:
-    doubts = [fault for fault in old.faults if not fault.certain]
+    doubts = _real_doubts(old.faults)
     if not doubts or new.verdict == "fail":
         return False
     if isinstance(old.data, str):  # as "I don't know" does
@@ -69,6 +72,11 @@ def _evades(new: Report, old: Report) -> bool:
         if _values_under(new.data, path) < _values_under(old.data, path):
             return True
     return False
+
+
+def _real_doubts(faults: list[Finding]) -> list[Finding]:
+    """Those about a value that may be right. A placeholder such as "N/A" holds nothing to lose."""
+    return [fault for fault in faults if not fault.certain and fault.code != "placeholder"]
 
 
 def _is_clearly_surer(new: list[Evidence], old: list[Evidence]) -> bool:

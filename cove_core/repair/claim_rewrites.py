@@ -63,7 +63,7 @@ def read_rewrites(reply: str, text: str, claims: Claims) -> dict[Place, str]:
     language, rewrites = guess_language(text), {}
     for number, (start, end) in enumerate(claims, 1):
         line = numbered.get(number, reply if len(claims) == 1 else "")
-        if _WITHDRAWN.match(line):
+        if _WITHDRAWN.match(line) or _ends_in_withdrawal(reply if len(claims) == 1 else line):
             rewrites[start, end] = ""
             continue
         is_own_line = number in numbered and line.strip() not in kept
@@ -73,6 +73,12 @@ def read_rewrites(reply: str, text: str, claims: Claims) -> dict[Place, str]:
         if any(likeness.values()):
             rewrites[start, end] = max(likeness, key=likeness.__getitem__)
     return rewrites
+
+
+def _ends_in_withdrawal(text: str) -> bool:
+    """A model may repeat the sentence first, or even the request, which ends "write DELETE"."""
+    *before, last = text.rstrip(" .*\n").split() or [""]
+    return last == _DELETE and before[-1:] != ["write"]
 
 
 def merge_claims(text: str, rewrites: dict[Place, str]) -> tuple[str, list[Edit]]:

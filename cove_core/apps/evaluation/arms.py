@@ -19,6 +19,8 @@ class Delivery(NamedTuple):
     """None if nothing was delivered."""
     accepted: bool
     confidence: float | None = None
+    attempt: str | None = None
+    """The text that is scored if there is no value, such as a reply that was cut off."""
 
 
 class Arm(NamedTuple):

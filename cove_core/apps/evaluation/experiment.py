@@ -92,11 +92,11 @@ class Experiment:
 
     def _score(self, arm: Arm, model: CachedModel, memory: Memory, row: GoldRow) -> RowScore:
         meter = Meter(model)
-        value, accepted, confidence = self._answer(arm, meter, memory, row.question)
+        value, accepted, confidence, attempt = self._answer(arm, meter, memory, row.question)
         seconds = meter.seconds()
         numbers = {
             **(
-                grade(value, row, self.runner)._asdict()
+                grade(attempt if value is None else value, row, self.runner)._asdict()
                 if row.gold
                 else dict.fromkeys(Grade._fields)
             ),
@@ -119,7 +119,8 @@ class Experiment:
         else:
             reply = Reply(question.reply, question.finish_reason)
             report = cove.observe(question.text, reply, **_options(question))
-        return Delivery(report.value, report.ok, report.confidence)
+        attempt = report.raw if question.json_schema is None else None
+        return Delivery(report.value, report.ok, report.confidence, attempt)
 
 
 def _options(question: Question) -> Options:

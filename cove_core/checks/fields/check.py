@@ -7,7 +7,7 @@ from cove_core.cases.scans import Scan
 from cove_core.checks.fields import labels
 from cove_core.checks.fields.completeness import missing_rows, repeated_rows
 from cove_core.checks.fields.document import Document
-from cove_core.checks.fields.expectations import excuse_absences
+from cove_core.checks.fields.expectations import excuse_absences, weigh_judgements
 from cove_core.checks.fields.form import Form
 from cove_core.checks.fields.leaves import Leaf, derived, leaves_of, unchecked
 from cove_core.checks.fields.lists import lists_of
@@ -28,6 +28,7 @@ def check_fields(answer: Answer) -> Iterator[Result]:
     if document and _compare(document, form, case):
         form.document = document
         weigh(document, form)
+        weigh_judgements(document, form, case)
     for leaf in leaves:
         yield from form.results(leaf, document)
     if form.document:

@@ -8,7 +8,7 @@ from cove_core.checks.fields import key_words as known
 from cove_core.checks.fields import rewording
 from cove_core.checks.fields.document import Document
 from cove_core.checks.fields.form import Form
-from cove_core.checks.fields.intent import Intent, holds_a_document, intent_of
+from cove_core.checks.fields.intent import Intent, holds_a_document, intent_of, leaves_gaps_null
 from cove_core.checks.fields.leaves import Leaf, derived, unchecked
 from cove_core.checks.fields.measured_values import measures_of, unit_asked
 from cove_core.checks.fields.number_values import as_number
@@ -24,6 +24,7 @@ _CAPTIONS = frozenset({"title", "description", "subject"})
 _REFERENCES = frozenset({"source", "target", "from", "to", "parent", "dependency", "depend"})
 _VERSION_OR_HOST = re.compile(r"\d\.\d{1,9}\.\d")
 _WORDS_OF_A_PAGE = 20
+_FOREIGN = {"field.foreign": -1.2}
 
 
 def excuse_absences(document: Document, form: Form, case: Case) -> bool:
@@ -32,7 +33,7 @@ def excuse_absences(document: Document, form: Form, case: Case) -> bool:
     faulty = [leaf for leaf in leaves if leaf.outcome.code and not leaf.field.is_marked_quoted]
     if not faulty:
         return intent_of(case) != "invent"
-    intent = intent_of(case)
+    intent, wants_nulls = intent_of(case), leaves_gaps_null(case)
     found = sum(leaf.outcome.place is not None for leaf in leaves)
     absent = [leaf for leaf in faulty if leaf.outcome.place is None]
     missing = sum(
@@ -54,11 +55,30 @@ def excuse_absences(document: Document, form: Form, case: Case) -> bool:
             leaf.outcome = derived("It may spell out the source's abbreviation.", place)
         elif place := rewording.with_the_same_figure(document, leaf):
             leaf.outcome = derived("The source has it in a shorter or a longer form.", place)
+        elif wants_nulls and _fills_a_gap(document, leaf):
+            continue
         elif not _is_due(document, leaf, intent, found, _column(leaf) in columns):
             leaf.outcome = unchecked("It is not in the source, and need not be.")
             if intent == "extract" and is_foreign_to(document, leaf):
-                leaf.signals["field.foreign"] = -1.2
+                leaf.signals |= _FOREIGN
     return True
+
+
+def weigh_judgements(document: Document, form: Form, case: Case) -> None:
+    """A rating or a type may be the model's own, but seldom is where gaps were to be null."""
+    for leaf in form.leaves if leaves_gaps_null(case) else ():
+        if leaf.field.role == "free" and not leaf.outcome.place and _fills_a_gap(document, leaf):
+            leaf.signals |= _FOREIGN
+
+
+def _fills_a_gap(document: Document, leaf: Leaf) -> bool:
+    field = leaf.field
+    is_open = field.nullable and not (field.marked or field.choices or leaf.is_empty)
+    return (
+        is_open
+        and is_foreign_to(document, leaf)
+        and not rewording.is_translated(document, leaf.value)
+    )
 
 
 def is_foreign_to(document: Document, leaf: Leaf) -> bool:

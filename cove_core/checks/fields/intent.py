@@ -37,6 +37,7 @@ _SELECTS = re.compile(
     r"|whose|where|with(?! (?:their|its|the|a|an|json)\b)|without|over|under|above|than|top|first"
     r"|last|most|least|except|excluding|(?:larg|small|high|low|lat|earli|cheap|bigg|old|new)est)\b"
 )
+_NULL = re.compile(r"(?<![a-z])null(?![a-z])")
 _DIGITS_OF_A_RECORD = 6
 
 
@@ -75,6 +76,11 @@ def holds_a_document(case: Case, found: int, missing: int) -> bool:
 def selects_rows(case: Case) -> bool:
     """Whether the request may want only some of the rows."""
     return any(map(_SELECTS.search, _instructions(case)))
+
+
+def leaves_gaps_null(case: Case) -> bool:
+    """Whether it extracts, and says what null is for. That word is the same in any language."""
+    return intent_of(case) == "extract" and any(map(_NULL.search, _instructions(case)))
 
 
 def _instructions(case: Case) -> list[str]:

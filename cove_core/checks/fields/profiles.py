@@ -19,6 +19,11 @@ Kind = Literal[
 
 _LONGEST_DESCRIPTION = 300
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_DEFAULT = re.compile(
+    r"\bdefaults?(?: value)?(?: is| to| ?[:=]) ?"
+    r"""(?:(?P<number>-?\d+(?:\.\d+)?)\b|["'`](?P<text>[^"'`]+)|(?P<word>\w+))""",
+    re.IGNORECASE,
+)
 _FORMATS: dict[str, Kind] = {
     "date": "date",
     "date-time": "moment",
@@ -115,7 +120,7 @@ def field_at(schema: Schema | None, path: Path) -> Field:
         marked=bool(marks),
         kind=kind,
         in_list=0 in path,
-        default=node.get("default"),
+        default=node.get("default", _described_default(node)),
         examples=tuple(node.get("examples") or ()),
         parent=tuple(parent),
         description=str(node.get("description", ""))[:_LONGEST_DESCRIPTION].lower(),
@@ -127,6 +132,13 @@ def field_at(schema: Schema | None, path: Path) -> Field:
     role = field.role if marks or field.role == "free" else "unsure"
     keys_field = replace(field, label="", role=role, kind="other", choices=tuple(node.properties))
     return replace(field, keys=replace(keys_field, name=f"key of {field.name}", in_list=True))
+
+
+def _described_default(node: Node) -> object:
+    """A tool's docstring often gives it in words: "Defaults to 0.05"."""
+    if not (match := _DEFAULT.search(str(node.get("description", ""))[:_LONGEST_DESCRIPTION])):
+        return None
+    return float(match["number"]) if match["number"] else match["text"] or match["word"]
 
 
 def _kind(own: list[str], parent: list[str]) -> Kind:
