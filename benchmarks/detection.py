@@ -18,12 +18,8 @@ from benchmarks.timing import receipt_ratio
 from cove_core import Policy
 from cove_core.repair import guesses
 
-BASELINE = Path(__file__).parent / "results" / "detection-eec3314.json"
-BASELINE_VERSION = "eec3314"
-BASELINE_NOTE = """\
-Intervals are 95%, resampled by context. Figures in square brackets are those of `eec3314`, with
-its shipped coefficients. These were fitted on `receipts_json`, `ragtruth_*` and `gsm8k_*`, so its
-figures for those sets are in-sample. `structured_rag`, `mbpp_gpt4`, `gsm8k_*`, `receipts/gold`,
+NOTE = """\
+Intervals are 95%, resampled by context. `structured_rag`, `mbpp_gpt4`, `gsm8k_*`, `receipts/gold`,
 `dialogues` and `network_tables` count in no mean. A kind of fault is scored against the gold
 records of its own twins."""
 
@@ -50,18 +46,6 @@ def left_out_policies(examples: Sequence[Example], policy: Policy) -> dict[Examp
     }
 
 
-def show(figures: Figures) -> None:
-    saved = json.loads(BASELINE.read_text(encoding="utf-8"))
-    # A mean over fewer sets cannot be compared with the saved one.
-    before = {name: saved[name] for name in figures if _size(saved, name) == _size(figures, name)}
-    print(*tables.by_set(figures, before), "", BASELINE_NOTE, "", sep="\n")
-    print(*tables.summary(figures, before, BASELINE_VERSION), sep="\n")
-
-
-def _size(figures: Figures, name: str) -> list[float]:
-    return figures.get(name, {}).get("right", [])[:1]
-
-
 def save(figures: Figures, path: Path) -> None:
     lines = (f"{json.dumps(name)}: {json.dumps(line)}" for name, line in figures.items())
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
@@ -81,7 +65,7 @@ def main() -> None:
         figures["speed"] = {"ratio": receipt_ratio(args.folder)}
     if args.save:
         save(figures, args.save)
-    show(figures)
+    print(*tables.by_set(figures), "", NOTE, "", *tables.summary(figures), sep="\n")
 
 
 if __name__ == "__main__":

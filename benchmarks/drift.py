@@ -48,7 +48,7 @@ def main() -> None:
         name: score(*zip(*observed(examples, policy), strict=True))[SET]
         for name, policy in ARMS.items()
     }
-    print(*by_set(lines, {}), sep="\n")
+    print(*by_set(lines), sep="\n")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def main() -> None:
             :, 1
         ]
     print("Each set is left out of its fit. An answer that is not accepted is sampled again.")
-    print(*by_set(score(list(rows), zip(1 - risks, risks < THRESHOLD, strict=True)), {}), sep="\n")
+    print(*by_set(score(list(rows), zip(1 - risks, risks < THRESHOLD, strict=True))), sep="\n")
 
     model = fitted(np.full(len(rows), True))
     gate = {

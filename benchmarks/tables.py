@@ -1,4 +1,4 @@
-"""The figures as Markdown tables, each beside that of an earlier version."""
+"""The figures as Markdown tables."""
 
 from collections.abc import Iterator
 
@@ -32,26 +32,19 @@ SUMMARY = {
 NOT_SHARES = ("auroc", "calibration_error", "ratio")
 
 
-def by_set(now: Figures, before: Figures) -> Iterator[str]:
-    """The earlier figure follows each interval, in square brackets."""
+def by_set(figures: Figures) -> Iterator[str]:
     yield from heading("Set", "Right", "Wrong", *COLUMNS.values())
-    for name, line in now.items():
+    for name, line in figures.items():
         if "right" in line:
-            earlier = before.get(name, {})
             sizes = (f"{line[side][0]:.0f}" for side in ("right", "wrong"))
-            cells = (
-                cell(line, m) + (f" [{_number(earlier[m][0], m)}]" if m in earlier else "")
-                for m in COLUMNS
-            )
-            yield row(name, *sizes, *cells)
+            yield row(name, *sizes, *(cell(line, measure) for measure in COLUMNS))
 
 
-def summary(now: Figures, before: Figures, version: str) -> Iterator[str]:
-    yield from heading("Measure", f"At `{version}`", "Now")
+def summary(figures: Figures) -> Iterator[str]:
+    yield from heading("Measure", "Figure")
     for title, (name, measure) in SUMMARY.items():
-        lines = [_with_worst(figures).get(name, {}) for figures in (before, now)]
-        if measure in lines[-1]:
-            yield row(title, *(cell(line, measure) for line in lines))
+        if measure in (line := _with_worst(figures).get(name, {})):
+            yield row(title, cell(line, measure))
 
 
 def _with_worst(figures: Figures) -> Figures:
