@@ -1,6 +1,5 @@
 """What corrections do for a live model: python -m benchmarks.corrections DATA_FOLDER"""
 
-from dataclasses import replace
 from statistics import fmean
 
 from benchmarks import tables
@@ -28,25 +27,20 @@ def main() -> None:
     parser = live_parser(__doc__)
     parser.add_argument("--sets", nargs="+", default=["restaurants", "receipts"])
     parser.add_argument("--examples", action="store_true", help="let the memory keep examples")
-    parser.add_argument("--rules", action="store_true", help="leave the semantic model out")
     parser.set_defaults(warm_up=20, rows=50)
     args = parser.parse_args()
-    policy = Policy(semantic=not args.rules)
     print(*tables.heading("Set", "Rows", "Fields right, %", "After corrections", "Gain"), sep="\n")
     for name in args.sets:
         experiment, memory = experiment_on(name, args), Memory(examples=args.examples)
         model = model_for("cove", experiment, args)
-        teacher = Cove(model, memory=memory, policy=replace(policy, max_calls=1))
+        teacher = Cove(model, memory=memory, policy=Policy(max_calls=1))
         for row in experiment.warm_up:
             is_right = share_right(report := answer(teacher, row), row) == 1
             teacher.feedback(report, is_right, correction=None if is_right else row.gold.fields)
         memory.for_runs.is_learning = False  # so that no scored row can help another
-        before, after = (
-            [
-                share_right(answer(Cove(model, memory=own, policy=policy), row), row)
-                for row in experiment.scored
-            ]
-            for own in (None, memory)
+        after, before = (
+            [share_right(answer(Cove(model, memory=own), row), row) for row in experiment.scored]
+            for own in (memory, None)
         )
         gains = [late - early for early, late in zip(before, after, strict=True)]
         print(tables.row(name, str(len(gains)), *map(with_interval, (before, after, gains))))

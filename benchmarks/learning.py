@@ -21,6 +21,8 @@ from cove_core import Cove, Policy, Report, ScriptedModel
 
 STEPS = (0, 5, 20, 100)
 SETS = ("restaurants/planted", "receipts_json", "dialogues/planted")
+STREAMED = ("restaurants", "vessel_calls", "hive_inspections")
+"""These have enough documents with both a right and a wrong answer."""
 
 Document = list[Example]
 """A right answer and a wrong one for one source."""
@@ -118,9 +120,8 @@ def main() -> None:
             curves[name] = {count: line["auroc"] for count, line in lines.items()}
             sizes = " / ".join(f"{lines[0][side][0]:.0f}" for side in ("right", "wrong"))
             print(tables.row(name, sizes, *(tables.cell(it, "auroc") for it in lines.values())))
-        long_enough = [name for name, points in curves.items() if STEPS[-1] in points]
         for seed in range(args.streams):
-            name = long_enough[seed % len(long_enough)]
+            name = STREAMED[seed % len(STREAMED)]
             error, share = stream(documents_of(sets[name])[: scored + STEPS[-1]], seed, policy)
             print(
                 f"{name}: {error:.1%} of passes are wrong, and {share:.0%} of right answers pass."

@@ -205,7 +205,8 @@ async def verify_together(store: str) -> Counter[str]:
 def long_run() -> str:
     with tempfile.TemporaryDirectory() as scratch, Memory(f"{scratch}/memory.db") as stored:
         verdicts = asyncio.run(verify_together(f"{scratch}/memory.db"))
-        runs, failures = stored.runs(), sum(hint.occurrences for hint in stored.hints())
+        [overview] = stored.overview()
+        runs, failures = stored.runs(), overview.whole.runs - overview.whole.accepted
     counts = f"{dict(verdicts)}; stored: {runs:,} runs and {failures:,} failures"
     if (runs, verdicts.total(), failures, verdicts["review"]) != (RUNS,) * 2 + (RUNS // 10,) * 2:
         raise RuntimeError(f"The counts are not exact: {counts}")
