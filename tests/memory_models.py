@@ -20,7 +20,7 @@ class Rating(BaseModel):
 
 
 def hints_in(messages):
-    return messages[-1]["content"].partition(HEADING)[2]
+    return messages[-1]["content"].partition(HEADING)[2].partition("\n\n")[0]
 
 
 class Habit:

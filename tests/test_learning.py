@@ -106,6 +106,13 @@ def test_a_hint_names_the_fields_that_were_confused_until_the_verdict_changes():
     assert (overview.whole.labelled_passes, overview.fields["pilot"].error_among_passes) == (1, 0)
 
 
+def test_a_prompt_with_hints_still_ends_with_the_order():
+    cove = observer()
+    cove.feedback(look(cove, 0, False), correction=document(0)[1])
+    prompt = cove.prepare("Extract.", schema=Call)[-1]["content"]
+    assert next_hints(cove) and prompt.endswith("with these keys.")
+
+
 def test_feedback_that_cannot_be_saved_raises(tmp_path):
     cove = observer(tmp_path / "nowhere" / "cove.db")
     with pytest.raises(CoveError, match="nowhere"):

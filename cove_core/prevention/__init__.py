@@ -35,10 +35,11 @@ def prepare(
 ) -> list[Message]:
     """The messages to send: the prompt with its source, its images, and what it lacked."""
     shown, blocks = all_text(prompt), []
-    if case.policy.prevention and _FORMAT not in shown and (lines := instructions(prompt, case)):
-        blocks.append(_FORMAT + "\n".join(lines))
     if hints and _HINTS not in shown:
         blocks.append(as_block(hints))
+    # The form comes last, since a small model answers a closing list with a list.
+    if case.policy.prevention and _FORMAT not in shown and (lines := instructions(prompt, case)):
+        blocks.append(_FORMAT + "\n".join(lines))
 
     passages = [] if case.source_is_prompt else case.source.passages
     unseen = "\n\n".join(passage.text for passage in passages if not _quotes(shown, passage.text))
