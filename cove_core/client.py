@@ -142,6 +142,8 @@ class Cove:
 
         `tools` gives the schema of each tool's arguments, by its name. The text may be empty.
         """
+        if not self.policy.hints:
+            return ""
         schemas = {f"In a call of {name}: ": own for name, own in (tools or {}).items()}
         hints = []
         for lead, own in ({"": schema} | schemas).items():

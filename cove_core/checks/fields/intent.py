@@ -80,7 +80,7 @@ def selects_rows(case: Case) -> bool:
 
 def leaves_gaps_null(case: Case) -> bool:
     """Whether it extracts, and says what null is for. That word is the same in any language."""
-    return intent_of(case) == "extract" and any(map(_NULL.search, _instructions(case)))
+    return any(map(_NULL.search, _instructions(case))) and intent_of(case) == "extract"
 
 
 def _instructions(case: Case) -> list[str]:
