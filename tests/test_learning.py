@@ -106,11 +106,42 @@ def test_a_hint_names_the_fields_that_were_confused_until_the_verdict_changes():
     assert (overview.whole.labelled_passes, overview.fields["pilot"].error_among_passes) == (1, 0)
 
 
-def test_a_prompt_with_hints_still_ends_with_the_order():
+def test_the_order_stands_on_both_sides_of_the_keys_and_hints():
     cove = observer()
     cove.feedback(look(cove, 0, False), correction=document(0)[1])
-    prompt = cove.prepare("Extract.", schema=Call)[-1]["content"]
-    assert next_hints(cove) and prompt.endswith("with these keys.")
+    prompt = cove.prepare("Extract.", schema=Call)
+    _, form, hints, reminder = prompt[-1]["content"].split("\n\n")
+    assert form.endswith("with these keys:\n- master (string)\n- pilot (string)")
+    assert hints.endswith(next_hints(cove)) and reminder == "Give only the JSON, filled in."
+    assert cove.prepare(prompt, schema=Call) == prompt
+
+
+def test_a_prompt_that_wants_reasoning_is_not_told_to_give_only_json_after_its_hints():
+    cove = observer()
+    cove.feedback(look(cove, 0, False), correction=document(0)[1])
+    prompt = cove.prepare("Think step by step.", schema=Call)
+    assert hints_in(prompt) and "only" not in prompt[-1]["content"]
+
+
+def test_the_words_after_the_hints_are_no_source():
+    cove = observer()
+    cove.feedback(look(cove, 0, False), correction=document(0)[1])
+    prompt = cove.prepare(f"Extract the call from this log.\n\n{document(1)[0]}", schema=Call)
+    report = cove.observe(prompt, '{"master": "JSON", "pilot": "filled in"}', schema=Call)
+    assert [evidence.span for evidence in report.evidence] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "right, hint", [(None, 'Give null for "tug" unless'), ("", 'Leave "tug" empty unless')]
+)
+def test_a_hint_asks_for_the_kind_of_gap_that_the_correction_had(right, hint):
+    class Tow(BaseModel):
+        tug: str | None
+
+    cove = observer()
+    report = cove.observe("Extract.", '{"tug": "Bison"}', schema=Tow, context=document(0)[0])
+    cove.feedback(report, correction={"tug": right})
+    assert hint in hints_in(cove.prepare("Extract.", schema=Tow))
 
 
 def test_feedback_that_cannot_be_saved_raises(tmp_path):

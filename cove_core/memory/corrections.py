@@ -31,7 +31,7 @@ def mistake_at(path: Path, data: Any, correction: Any, fields: Container[str]) -
         if value == given and (field := known_field(other, fields)) not in ("", own):
             return CONFUSED + field
     if right in _EMPTY:
-        return "not_given"
+        return "not_null" if right is None else "not_given"
     if not (isinstance(given, str) and isinstance(right, str)):
         return ""
     if given in right or right in given:

@@ -12,6 +12,7 @@ _TABLE = [
     ("missing_field", "Always include {}.", "Include every required field."),
     ("missing_value", "Fill in {} when the source gives it.", _FACTS),
     ("not_given", "Leave {} empty unless the source gives it.", _FACTS),
+    ("not_null", "Give null for {} unless the source states it.", _FACTS),
     ("extra_field", "Put only the requested keys in {}.", "Use only the requested keys."),
     ("wrong_type", "Write {} as the requested type, with no extra words or symbols.", _FORM),
     ("invalid_value", "Give {} only a value that its rules allow.", _FORM),

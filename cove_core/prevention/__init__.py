@@ -21,35 +21,33 @@ from cove_core.models.messages import (
     with_open_turn,
     with_text,
 )
-from cove_core.prevention.instructions import instructions
+from cove_core.prevention.instructions import ONLY, instructions
 
 _SOURCE = "Source:\n"
 # These headings also mark COVE's own words when a prepared prompt comes back to it.
 _FORMAT = "Form of the reply:\n"
 _HINTS = "Mistakes to avoid this time:\n"
-_ADDITION = re.compile(rf"(?:{_FORMAT}|{_HINTS})(?:.+\n?)+")
+_REMINDER = "Give only the JSON, filled in."
+_ADDITION = re.compile(rf"(?:{_FORMAT}|{_HINTS})(?:.+\n?)+(?:\n{re.escape(_REMINDER)})?")
 
 
 def prepare(
     prompt: list[Message], case: Case, hints: list[str], solved: list[tuple[str, Any]]
 ) -> list[Message]:
     """The messages to send: the prompt with its source, its images, and what it lacked."""
-    shown, blocks = all_text(prompt), []
-    if hints and _HINTS not in shown:
-        blocks.append(as_block(hints))
-    # The form comes last, since a small model answers a closing list with a list.
-    if case.policy.prevention and _FORMAT not in shown and (lines := instructions(prompt, case)):
-        blocks.append(_FORMAT + "\n".join(lines))
+    shown = all_text(prompt)
+    form = instructions(prompt, case) if case.policy.prevention and _FORMAT not in shown else []
+    additions = _lay_out(form, [] if _HINTS in shown else hints)
 
     passages = [] if case.source_is_prompt else case.source.passages
     unseen = "\n\n".join(passage.text for passage in passages if not _quotes(shown, passage.text))
     present = image_urls_in(prompt)
     urls = [url for url in image_urls(case.images, case.policy) if url not in present]
-    if not (blocks or unseen or urls or solved):
+    if not (additions or unseen or urls or solved):
         return prompt
 
     before, request, after = _split_at_request(prompt)
-    request = with_text(request, unseen and _SOURCE + unseen, "\n\n".join(blocks))
+    request = with_text(request, unseen and _SOURCE + unseen, additions)
     examples = [
         message
         for source, data in solved
@@ -74,6 +72,16 @@ def without_echoes(reply: str, messages: list[Message]) -> str:
     lines = reply.splitlines(keepends=True) if ours else []
     kept = [line for line in lines if line.strip() not in ours]
     return "".join(kept).strip() if len(kept) < len(lines) else reply
+
+
+def _lay_out(form: list[str], hints: list[str]) -> str:
+    """The order comes last, since a small model answers a closing list with a list."""
+    if hints and len(form) > 1 and form[-1].startswith(ONLY):
+        # With two lists before it, the order must open them too, or the keys are only echoed.
+        *keys, order = form
+        opened = "\n".join([order.removesuffix(".") + ":", *keys])
+        return "\n\n".join([_FORMAT + opened, as_block(hints), _REMINDER])
+    return "\n\n".join(filter(None, [as_block(hints), form and _FORMAT + "\n".join(form)]))
 
 
 def _quotes(prompt: str, passage: str) -> bool:

@@ -10,6 +10,8 @@ from cove_core.prevention.document_types import requested_document
 from cove_core.prevention.key_list import describe_keys, describe_type
 from cove_core.schemas import Schema, compile_schema
 
+ONLY = "Reply with only"
+
 # A prompt's instructions stand at its ends; the middle of a long one is a document.
 _EDGE = 1500
 
@@ -94,7 +96,7 @@ def _for_schema(schema: Schema, said: str) -> list[str]:
         return []
     if _wants_other_format(said):
         return ["Use these keys:", *keys] if keys else []
-    order = "Give the answer as" if _wants_more_than_json(said) else "Reply with only"
+    order = "Give the answer as" if _wants_more_than_json(said) else ONLY
     if not keys:
         return [f"{order} a JSON value: {kind}."]
     layout = "" if "json" in said or _wants_more_than_json(said) else ", on one line,"
