@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pickle
 import random
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -301,6 +302,45 @@ def test_a_store_from_a_newer_version_is_left_as_it_is(location, caplog):
         memory.close()
     assert "newer version" in caplog.text
     assert sorted(sql(location, "SELECT * FROM cove_counts")) == before
+
+
+@needs_fork
+def test_eight_writers_lose_nothing_when_one_is_killed(location):
+    def write(done, runs):
+        memory = Memory(location)
+        while done.value < runs:
+            fail_many(memory, 1)
+            done.value += 1
+        memory.close()
+
+    fork = multiprocessing.get_context("fork")
+    tallies = [fork.Value("i", 0, lock=False) for _ in range(8)]
+    quotas = zip(tallies, [float("inf"), *[20] * 7], strict=True)
+    victim, *others = writers = [fork.Process(target=write, args=quota) for quota in quotas]
+    for writer in writers:
+        writer.start()
+    while victim.is_alive() and tallies[0].value < 3:
+        time.sleep(0.01)
+    victim.kill()
+    for writer in writers:
+        writer.join(60)
+    assert [writer.exitcode for writer in others] == [0] * 7
+    with Memory(location) as memory:
+        assert memory.runs() - sum(tally.value for tally in tallies) in (0, 1)
+        assert memory.hints()[0].occurrences == memory.runs() >= 143
+
+
+def test_a_format_1_store_opens_whole_and_takes_new_runs(location, tmp_path):
+    saved = Path(__file__).with_name("fixtures") / "format-1"
+    # That release ran the same statements on both databases, so one dump serves for each.
+    with connect(shutil.copy(saved / "memory.sqlite", str(tmp_path))) as old:
+        for statement in list(old.iterdump())[1:-1]:
+            sql(location, statement)
+    with Memory(location) as memory, Memory() as imported:
+        imported.import_json((saved / "memory.json").read_text())
+        assert memory.export_json() == imported.export_json()
+        fail_many(memory, 1)
+    assert Memory(location).runs() == 3
 
 
 def test_an_older_store_is_migrated_with_its_counts(location, monkeypatch):
