@@ -283,6 +283,18 @@ def test_a_value_that_fills_a_gap_is_doubted_where_gaps_were_to_be_null(question
     assert verdicts().ok
     assert ("not_in_source" in codes(verdicts(heating="gas"))) == is_doubted
     assert (verdicts(energy_rating="good").confidence < 0.7) == is_doubted
+    assert ("placeholder" in codes(verdicts(energy_rating="unknown"))) == is_doubted
+
+
+def test_null_as_text_is_no_judgement_but_a_word_of_the_source_or_a_choice_is():
+    def codes_for(value, source="A bright flat in Mill Lane.", question="Extract.", **field):
+        fields = {"street": TEXT_OR_NULL, "status": TEXT_OR_NULL | field}
+        return codes(check(source, {"street": "Mill Lane", "status": value}, fields, question))
+
+    nulls = "Extract the flat. Use null for what the listing does not say."
+    assert codes_for("null") == ["placeholder"]
+    assert codes_for("unknown", "Mill Lane\nStatus: unknown", nulls) == []
+    assert codes_for("unknown", question=nulls, enum=["let", "unknown", None]) == []
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from cove_core.checks.fields.leaves import Leaf, derived, unchecked
 from cove_core.checks.fields.measured_values import measures_of, unit_asked
 from cove_core.checks.fields.number_values import as_number
 from cove_core.checks.fields.profiles import singular
+from cove_core.checks.fields.values import check_empty
 from cove_core.schemas.paths import Path
 from cove_core.text.folding import fold, words
 from cove_core.text.numbers import find_numbers
@@ -67,15 +68,22 @@ def excuse_absences(document: Document, form: Form, case: Case) -> bool:
 def weigh_judgements(document: Document, form: Form, case: Case) -> None:
     """A rating or a type may be the model's own, but seldom is where gaps were to be null."""
     for leaf in form.leaves if leaves_gaps_null(case) else ():
-        if leaf.field.role == "free" and not leaf.outcome.place and _fills_a_gap(document, leaf):
+        if leaf.field.role != "free" or leaf.outcome.place:
+            continue
+        if _fills_a_gap(document, leaf):
             leaf.signals |= _FOREIGN
+        elif _may_be_a_gap(leaf) and leaf.is_empty and isinstance(leaf.value, str):
+            leaf.outcome = check_empty(document, leaf)  # here "unknown" is no judgement
+
+
+def _may_be_a_gap(leaf: Leaf) -> bool:
+    return leaf.field.nullable and not (leaf.field.marked or leaf.field.choices)
 
 
 def _fills_a_gap(document: Document, leaf: Leaf) -> bool:
-    field = leaf.field
-    is_open = field.nullable and not (field.marked or field.choices or leaf.is_empty)
     return (
-        is_open
+        _may_be_a_gap(leaf)
+        and not leaf.is_empty
         and is_foreign_to(document, leaf)
         and not rewording.is_translated(document, leaf.value)
     )

@@ -16,7 +16,7 @@ _CODES = ("identifier", "phone", "address")
 _LONGEST_FIGURE = 60
 _LONGEST_TERM = 30
 _OWN_JUDGEMENT = unchecked("It is the model's own judgement.")
-_LEFTOVERS = ("string", "loremipsum")
+_LEFTOVERS = ("string", "loremipsum", "null")
 
 
 def check_value(document: Document, leaf: Leaf) -> Outcome:
@@ -26,7 +26,7 @@ def check_value(document: Document, leaf: Leaf) -> Outcome:
     if field.role == "free" and not _is_leftover(value):
         return _check_judgement(document, leaf)
     if leaf.is_empty:
-        return _check_empty(document, leaf)
+        return check_empty(document, leaf)
     if isinstance(value, str):
         outcome = _check_string(document, leaf)
         # The clear value must never be offered for a masked one.
@@ -48,7 +48,7 @@ def likeliest_place(document: Document, leaf: Leaf) -> Place | None:
 def _check_judgement(document: Document, leaf: Leaf) -> Outcome:
     """A status or a type need not stand in the source, but one that does can be weighed."""
     value = leaf.value
-    if not isinstance(value, str) or leaf.field.choices or leaf.is_empty:
+    if not isinstance(value, str) or leaf.field.choices or not value.strip():
         return _OWN_JUDGEMENT
     if len(value) <= _LONGEST_TERM and (places := document.find(value)):
         leaf.places = list(places)
@@ -99,7 +99,7 @@ def _check_figure(document: Document, leaf: Leaf) -> Outcome | None:
     return number_values.check_number(document, leaf, number)
 
 
-def _check_empty(document: Document, leaf: Leaf) -> Outcome:
+def check_empty(document: Document, leaf: Leaf) -> Outcome:
     field, better = leaf.field, None
     if field.role != "derived" and not (field.in_list or leaf.value == {}):
         if field.kind == "date":
