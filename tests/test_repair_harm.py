@@ -186,3 +186,11 @@ def test_a_withdrawal_may_follow_other_words(reply):
 def test_a_request_that_mended_no_doubt_is_not_sent_again(replies):
     report, model = answered(*replies)
     assert (report.verdict, report.value, len(model.requests)) == ("review", replies[0], 2)
+
+
+@pytest.mark.parametrize(("fallback", "calls"), [(None, 2), ([{"total": 42.5}], 3)])
+def test_a_doubted_value_that_the_model_stands_by_is_put_only_to_another_model(fallback, calls):
+    model = ScriptedModel([{"number": "X-99", "total": 48.0}, {"number": "B-17", "total": 48.0}])
+    cove = Cove(model, fallback=fallback and ScriptedModel(fallback), policy=Policy(max_calls=5))
+    report = cove.run("Extract the bill.", schema=dict, context="Bill number B-17\nTotal 42.50")
+    assert (report.data["number"], len(report.calls), report.ok) == ("B-17", calls, bool(fallback))

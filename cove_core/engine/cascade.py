@@ -48,6 +48,7 @@ class Cascade:
         self._outcomes: list[Any] = []
         self._rejected: dict[Path, list[Any]] = defaultdict(list)
         self._given_up: set[Path] = set()
+        self._stood_by: set[Path] = set()
         self._reply_tokens = attempts.case.policy.reply_tokens
         self._follows_part_requests = True
         self._broke_a_check = False
@@ -55,7 +56,7 @@ class Cascade:
     def run(self) -> Steps[None]:
         attempts, stuck = self._attempts, False
         while (best := attempts.best) and not attempts.spent and (faults := self._faults(best)):
-            stuck = stuck or _is_refusal(faults)
+            stuck = stuck or _is_refusal(faults) or all(map(self._was_stood_by, faults))
             if attempts.fallback and (stuck or attempts.budget.calls_left == 1):
                 yield from self._try(best, faults, attempts.fallback)
                 return
@@ -80,6 +81,10 @@ class Cascade:
         if path and (path in self._given_up or is_masked(value_at(report.data, path))):
             return False
         return fault.code not in _UNNAMED
+
+    def _was_stood_by(self, fault: Finding) -> bool:
+        """A model that was told of a doubt, and gave the value again, would only repeat it."""
+        return not fault.certain and parse_path(fault.path) in self._stood_by
 
     def _try(self, best: Report, faults: list[Finding], model: Model) -> Steps[Any]:
         targets = targets_of(best, faults, self._case)
@@ -128,6 +133,7 @@ class Cascade:
                 candidate = yield from attempts.patched(best, mended, "field_repair")
             attempts.offer(candidate)
         changed = {p: v for p, v in patch.items() if v != value_at(best.data, p, MISSING)}
+        self._stood_by |= patch.keys() - changed.keys()
         for path in changed.keys() - mended.keys():
             self._rejected[path].append(patch[path])
         return changed or (None if attempts.best is best else patch)
