@@ -307,3 +307,34 @@ def test_a_default_that_the_description_gives_need_not_be_in_the_source(descript
         return codes(check("Book it for Ana Silva.", {"name": "Ana Silva", "room": value}, fields))
 
     assert (codes_with(description), codes_with("")) == ([], ["not_in_source"])
+
+
+WELLS = """| Sample | North well | South well |
+|---|---|---|
+| Year drilled | 1998 | 2011 |
+| Dissolved iron | 0.42 | 0.31 |
+| Dissolved oxygen | 7.85 | 6.10 |
+| Depth | 48 | 2 |"""
+BRUNNEN = "Probe | Nord | Süd\nGelöstes Eisen | 0,42 | 0,31\nHärte | 7,85 | 6,10"
+
+
+@pytest.mark.parametrize(
+    ("source", "question", "answer", "doubted"),
+    [
+        (WELLS, "Extract the dissolved iron.", {"north": 0.42, "south": 0.31}, []),
+        (WELLS, "Extract the depth.", {"north": 7.85, "south": 6.1}, ["north", "south"]),
+        (f"The north reached 7.85.\n\n{WELLS}", "Extract the depth.", {"north": 7.85}, ["north"]),
+        (BRUNNEN, "Extrahiere die Härte.", {"nord": 7.85}, []),
+        (BRUNNEN, "Extrahiere die Härte.", {"nord": 0.42}, ["nord"]),
+        (WELLS, "Extract the readings.", {"north": 7.85}, []),
+        (WELLS, "Extract the dissolved iron.", {"north": 0.42, "size": 48}, []),
+        (WELLS, "Extract the dissolved iron, and more.", {"iron": None, "size": 48}, []),
+        (WELLS, "When was the well with most dissolved iron made?", {"answer": 1998}, []),
+        (WELLS, "How many wells have dissolved iron?", {"answer": 2}, []),
+    ],
+)
+def test_a_figure_from_another_row_than_the_request_names_is_doubted(
+    source, question, answer, doubted
+):
+    report = check(source, answer, question=question)
+    assert [f.path for f in report.faults if "stands in the row" in f.message] == doubted

@@ -11,8 +11,9 @@ from cove_core.checks.fields.expectations import excuse_absences, weigh_judgemen
 from cove_core.checks.fields.form import Form
 from cove_core.checks.fields.leaves import Leaf, derived, leaves_of, unchecked
 from cove_core.checks.fields.lists import lists_of
+from cove_core.checks.fields.named_rows import check_named_rows
 from cove_core.checks.fields.row_lines import check_rows
-from cove_core.checks.fields.signals import weigh
+from cove_core.checks.fields.signals import affinity_in, weigh
 from cove_core.checks.fields.values import check_value
 from cove_core.checks.protocol import Answer, Result
 
@@ -27,6 +28,8 @@ def check_fields(answer: Answer) -> Iterator[Result]:
     form = answer.analyses[Form] = Form(leaves, lists_of(leaves), None)
     if document and _compare(document, form, case):
         form.document = document
+        if not case.source_is_prompt:  # or else the request would hold every row
+            check_named_rows(document, leaves, affinity_in(form))
         weigh(document, form)
         weigh_judgements(document, form, case)
     for leaf in leaves:

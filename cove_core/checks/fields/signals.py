@@ -29,10 +29,14 @@ _MOST_FIELDS = 300
 _LONGEST_PHRASE = 200
 
 
+def affinity_in(form: Form) -> Affinity:
+    fields = tuple(dict.fromkeys(leaf.field for leaf in form.leaves))
+    return affinity_of(fields[:_MOST_FIELDS])
+
+
 def weigh(document: Document, form: Form) -> None:
     """Set each leaf's signals, and move its evidence to the place that fits it best."""
-    fields = tuple(dict.fromkeys(leaf.field for leaf in form.leaves))
-    affinity = affinity_of(fields[:_MOST_FIELDS])
+    affinity = affinity_in(form)
     found = [leaf for leaf in form.leaves if leaf.outcome.place]
     for leaf in found:
         leaf.places = leaf.places[:_PLACES_WEIGHED] or [leaf.outcome.place or (0, 0)]
