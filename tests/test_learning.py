@@ -158,6 +158,23 @@ def test_the_examples_are_those_most_like_the_document():
     assert json.loads(messages[-2]["content"]) == document(6)[1]
 
 
+@pytest.mark.parametrize(
+    ("pilot", "purpose"), [("Ola Dahl", "regenerate"), ("Kim Wu", "field_repair")]
+)
+def test_a_value_copied_from_an_example_is_asked_for_again_without_it(pilot, purpose):
+    teacher = observer(Memory(examples=True))
+    example = {"master": "Per Lund", "pilot": "Ola Dahl"}
+    context = "Mstr Per Lund\nPlt Ola Dahl"
+    teacher.feedback(
+        teacher.observe("Extract.", json.dumps(example), schema=Call, context=context), True
+    )
+    source, right, _ = document(1)
+    model = ScriptedModel([right | {"pilot": pilot}, right | {"master": "Stray Name"}])
+    report = Cove(model, memory=teacher.memory).run("Extract.", schema=Call, context=source)
+    assert (report.unwrap(), report.calls[1].purpose) == (Call(**right), purpose)
+    assert ["Per Lund" in prompt for prompt in model.prompts] == [True, False]
+
+
 def test_an_error_rate_draws_audits_and_says_when_it_has_enough_labels(monkeypatch):
     monkeypatch.setattr("cove_core.memory.run_memory.random", random.Random(0).random)
     assert not any(codes(look(observer(), number)) for number in range(20))

@@ -6,6 +6,7 @@ from cove_core.engine.attempts import Attempts, Parsed, Steps
 from cove_core.engine.cascade import Cascade
 from cove_core.engine.consistency import at_sample_temperature, check_consistency
 from cove_core.engine.continuing import read_whole
+from cove_core.engine.copying import replace_copies
 from cove_core.engine.in_parts import part_size, read_in_parts
 from cove_core.engine.judging import consult_judge
 from cove_core.engine.snapping import offer_with_snap
@@ -36,6 +37,7 @@ def answer(attempts: Attempts, reply: Reply | None) -> Steps[None]:
     yield from offer_with_snap(attempts, attempts.first)
 
     if policy.repair:
+        yield from replace_copies(attempts)
         yield from Cascade(attempts).run()
         # A first reply with no value left the judge nothing to rule on until now.
         if (best := attempts.best) and (yield from consult_judge(attempts, best)):

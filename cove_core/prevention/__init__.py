@@ -48,12 +48,15 @@ def prepare(
 
     before, request, after = _split_at_request(prompt)
     request = with_text(request, unseen and _SOURCE + unseen, additions)
-    examples = [
+    return [*before, *example_turns(solved), with_images(request, urls), *after]
+
+
+def example_turns(solved: list[tuple[str, Any]]) -> list[Message]:
+    return [
         message
         for source, data in solved
         for message in (user(_SOURCE + source), assistant(json.dumps(data, ensure_ascii=False)))
     ]
-    return [*before, *examples, with_images(request, urls), *after]
 
 
 def as_block(hints: list[str]) -> str:
