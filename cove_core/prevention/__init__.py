@@ -84,7 +84,8 @@ def _lay_out(form: list[str], hints: list[str]) -> str:
         *keys, order = form
         opened = "\n".join([order.removesuffix(".") + ":", *keys])
         return "\n\n".join([_FORMAT + opened, as_block(hints), _REMINDER])
-    return "\n\n".join(filter(None, [as_block(hints), form and _FORMAT + "\n".join(form)]))
+    blocks = [as_block(hints), _FORMAT + "\n".join(form) if form else ""]
+    return "\n\n".join(filter(None, blocks))
 
 
 def _quotes(prompt: str, passage: str) -> bool:
