@@ -1,6 +1,7 @@
 """A request that names a row of a table, and a record that takes its figures from another."""
 
 import re
+from bisect import bisect_left
 from functools import cache
 
 from cove_core import locales
@@ -21,13 +22,15 @@ _COUNT_OR_YEAR = re.compile(r"\d|(?:19|20)\d\d")
 def check_named_rows(document: Document, leaves: list[Leaf], affinity: Affinity) -> None:
     source = document.source
     asked = _terms(leaves[0].request)
-    starts = [start for leaf in leaves for start, _ in leaf.places]
+    starts = sorted(start for leaf in leaves for start, _ in leaf.places)
 
     @cache
     def passed_over(table: Table) -> str:
         """The heading of a named row, if the answer takes nothing from any such row."""
         named = [row for row in _rows_of_figures(table) if _is_named(row[0], asked, affinity)]
-        is_used = any(row[0].start <= at < row[-1].end for row in named for at in starts)
+        is_used = any(
+            bisect_left(starts, row[0].start) < bisect_left(starts, row[-1].end) for row in named
+        )
         return "" if is_used or not named else named[0][0].text
 
     for leaf in leaves:
