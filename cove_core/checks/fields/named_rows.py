@@ -20,8 +20,10 @@ _COUNT_OR_YEAR = re.compile(r"\d|(?:19|20)\d\d")
 
 
 def check_named_rows(document: Document, leaves: list[Leaf], affinity: Affinity) -> None:
+    if not (figures := list(filter(_is_a_lone_measure, leaves))):
+        return
     source = document.source
-    asked = _terms(leaves[0].request)
+    asked = _terms(figures[0].request)
     starts = sorted(start for leaf in leaves for start, _ in leaf.places)
 
     @cache
@@ -33,10 +35,7 @@ def check_named_rows(document: Document, leaves: list[Leaf], affinity: Affinity)
         )
         return "" if is_used or not named else named[0][0].text
 
-    for leaf in leaves:
-        is_measure = as_number(leaf.value) and not _COUNT_OR_YEAR.fullmatch(str(leaf.value))
-        if leaf.field.in_list or leaf.outcome.code or not is_measure:
-            continue
+    for leaf in figures:
         cells = [cell for start, _ in leaf.places if (cell := source.cell_at(start))]
         # Prose that has a rare figure retells the cell. A common one may mean something else.
         is_rare = sum(map(str.isdigit, str(leaf.value))) >= _DIGITS_OF_A_RARE_FIGURE
@@ -48,6 +47,12 @@ def check_named_rows(document: Document, leaves: list[Leaf], affinity: Affinity)
         if all(headings := [table and passed_over(table) for table in tables]):
             note = f'stands in the row "{cells[0].row_header}", and not in "{headings[0]}"'
             leaf.outcome = doubt("wrong_label", note, leaf.outcome.place)
+
+
+def _is_a_lone_measure(leaf: Leaf) -> bool:
+    if leaf.field.in_list or leaf.outcome.code:
+        return False
+    return bool(as_number(leaf.value)) and not _COUNT_OR_YEAR.fullmatch(str(leaf.value))
 
 
 def _rows_of_figures(table: Table) -> list[list[Cell]]:
